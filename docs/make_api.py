@@ -6,6 +6,7 @@ from pathlib import Path
 from types import ModuleType
 
 import ndkit
+from ndkit.ops import plain
 
 PAGE = Path(__file__).with_name("api.md")
 INTRODUCTION = """# API reference
@@ -55,32 +56,34 @@ def row(name: str, thing: object) -> str:
     return f"| `{name}{signature}` | {summary(thing)}{has} |"
 
 
-def sections(module: ModuleType, seen: dict[int, str]) -> list[str]:
+def sections(title: str, module: ModuleType, seen: dict[int, str]) -> list[str]:
     things = {name: getattr(module, name) for name in sorted(module.__all__)}
     rows, again = [], defaultdict(list)
     for name, thing in things.items():
         if isinstance(thing, ModuleType):
             continue
         if id(thing) not in seen:
-            seen[id(thing)] = module.__name__
+            seen[id(thing)] = title
             rows.append(row(name, thing))
         else:
             first = getattr(thing, "__name__", name)
             again[seen[id(thing)]].append(f"`{name}`" + (f" (`{first}`)" if first != name else ""))
-    parts = [f"## {module.__name__}", summary(module)]
+    parts = [f"## {title}", summary(module)]
     if rows:
         parts.append("\n".join(["| Name | What it is |", "|---|---|", *rows]))
     parts += [f"As in `{home}`: {', '.join(names)}." for home, names in again.items()]
     found = ["\n\n".join(parts) + "\n"]
-    for thing in things.values():
+    for name, thing in things.items():
         if isinstance(thing, ModuleType) and id(thing) not in seen:
-            seen[id(thing)] = thing.__name__
-            found += sections(thing, seen)
+            seen[id(thing)] = f"{title}.{name}"
+            found += sections(f"{title}.{name}", thing, seen)
     return found
 
 
 def page() -> str:
-    return "\n".join([INTRODUCTION, *sections(ndkit, {})])
+    seen: dict[int, str] = {}
+    found = sections("ndkit", ndkit, seen) + sections("ndkit.ops.plain", plain, seen)
+    return "\n".join([INTRODUCTION, *found])
 
 
 if __name__ == "__main__":

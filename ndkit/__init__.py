@@ -3,7 +3,6 @@
 It keeps MXNet's API, so ``import ndkit as mx`` runs MXNet programs. Subpackages load on first use.
 """
 
-import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -55,9 +54,7 @@ __all__ = [
     "viz",
 ]
 
-_SECOND_NAMES = {"img": "image", "initializer": "init"}
-
-sys.meta_path.append(scope.ImportExplainer())
+scope.explain_imports(__path__)
 
 if TYPE_CHECKING:
     from ndkit import (
@@ -86,8 +83,10 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        if name in __all__ or name in _SECOND_NAMES:
-            return import_module(f"ndkit.{_SECOND_NAMES.get(name, name)}")
+        if name in __all__:
+            return import_module(f"ndkit.{name}")
+        if name == "initializer":  # MXNet's tutorials use both names
+            return import_module("ndkit.init")
         scope.check(name)
         raise AttributeError(f"module 'ndkit' has no attribute {name!r}")
 

@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from types import ModuleType
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from ndkit.arguments import Array
 from ndkit.errors import MXNetError
 
 __all__ = [
@@ -24,7 +25,6 @@ __all__ = [
     "try_gpu",
 ]
 
-Array: TypeAlias = Any  # a NumPy array, or a CuPy array on a real GPU
 
 MAX_SIMULATED_GPUS = 64
 _simulated_gpus = 0

@@ -4,9 +4,9 @@ from math import prod, sqrt
 from typing import Any
 
 from ndkit import nd
+from ndkit.arguments import one_of
 from ndkit.errors import MXNetError, ShapeError
 from ndkit.ndarray import NDArray
-from ndkit.ops.checks import one_of
 
 __all__ = ["Constant", "Initializer", "Normal", "One", "Uniform", "Xavier", "Zero"]
 

@@ -1,6 +1,7 @@
 """The parts of MXNet that ndkit leaves out. Asking for one gives an error that says so."""
 
-from importlib.machinery import ModuleSpec
+import sys
+from collections.abc import MutableSequence
 
 from ndkit.errors import OutOfScopeError
 
@@ -24,11 +25,18 @@ def check(part: str) -> None:
         raise OutOfScopeError(f"mx.{part}")
 
 
-class ImportExplainer:
-    """Python asks this, last of all, for a module that it cannot find, such as ndkit.symbol."""
-
-    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        package, _, part = name.partition(".")
-        if package == "ndkit" and is_left_out(part):
+class _Explainer:
+    def find_spec(self, name: str, target: object = None) -> None:
+        part = name.partition(".")[2]
+        if is_left_out(part):
             raise ImportError(OutOfScopeError(f"mx.{part}"), name=name)
-        return None
+
+
+def explain_imports(package_path: MutableSequence[str]) -> None:
+    """Make `import ndkit.symbol` say why it fails, for the package that has this `__path__`.
+
+    Python searches each place on that path with the finder that it has noted for the place. So
+    this one is asked only about the package's own modules, and only when there is no such file.
+    """
+    sys.path_importer_cache[__file__] = _Explainer()
+    package_path.append(__file__)

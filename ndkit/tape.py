@@ -14,7 +14,8 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ndkit.context import CPU, Array, Context, move, same_memory
+from ndkit.arguments import Array
+from ndkit.context import CPU, Context, move, same_memory
 from ndkit.errors import MXNetError, NotAnArrayError, ShapeError
 
 Rule: TypeAlias = Callable[[Array], Array]
@@ -136,7 +137,7 @@ def record(name: str, output: Tensor, inputs: Sequence[tuple[Tensor, Rule | None
         output.node = Node(name, output, edges)
 
 
-def write(target: Tensor, key: Any, value: Array) -> None:
+def write(target: Tensor, key: Any, value: Array | float) -> None:
     """Change elements in place. Every write goes through here, so that `backward` can tell."""
     if recording.get() and target.on_tape:
         raise MXNetError(

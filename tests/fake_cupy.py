@@ -12,8 +12,9 @@ import numpy as np
 NAMES = """
 abs all arange argmax argmin argsort ascontiguousarray broadcast_to ceil clip concatenate cos cumsum
 empty equal exp expm1 eye flip floor full greater greater_equal isnan ix_ less less_equal linspace
-log log1p logical_and logical_or logical_xor matmul maximum may_share_memory minimum negative
-not_equal ones ones_like pad repeat sign sin sqrt stack sum tanh tile trunc where zeros zeros_like
+log log1p logical_and logical_or logical_xor matmul max maximum may_share_memory mean minimum
+negative not_equal ones ones_like pad repeat sign sin sqrt stack sum tanh tile trunc where zeros
+zeros_like
 """
 ATTRIBUTES = """
 T all any argsort astype base clip copy dtype flags itemsize max mean min nbytes ndim prod ravel

@@ -6,10 +6,12 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from ndkit.grader import key, notebook, release
-from ndkit.grader.compare import Tolerance, difference
+from ndkit.grader import notebook
+from ndkit.grader.authoring import release
 from ndkit.grader.exercise import Exercise
-from ndkit.grader.verdict import is_alike
+from ndkit.grader.judge import answer_key
+from ndkit.grader.judge.compare import Tolerance, difference
+from ndkit.grader.judge.verdict import is_alike
 
 ROOT = Path(__file__).parents[1]
 MASTERS = sorted(path.parent for path in ROOT.glob("exercises/*/questions.py"))
@@ -45,8 +47,8 @@ def test_the_student_version_is_a_release_of_the_master(master, tmp_path):
     assert all(question.hints and question.mistakes for question in exercise.questions)
     nbformat.validate(nbformat.read(fresh, as_version=4))
     assert notebook.read(bundled / fresh.name) == notebook.read(fresh), fix
-    checks = master.name + key.SUFFIX
-    assert drift(key.load(tmp_path / checks), key.load(bundled / checks)) is None, fix
+    checks = master.name + answer_key.SUFFIX
+    assert drift(answer_key.load(tmp_path / checks), answer_key.load(bundled / checks)) is None, fix
     for name, original in exercise.data_files.items():
         assert (bundled / name).read_bytes() == original.read_bytes(), fix
 
@@ -57,6 +59,6 @@ def test_every_student_version_has_a_master():
 
 def test_a_changed_output_counts_as_drift():
     path = BUNDLED / "convolution" / "convolution.checks.json"
-    changed = key.load(path)
+    changed = answer_key.load(path)
     changed["correlate2d"].cases[0].expected.value = [[0.5]]
-    assert drift(changed, key.load(path)) == "the outputs of correlate2d"
+    assert drift(changed, answer_key.load(path)) == "the outputs of correlate2d"

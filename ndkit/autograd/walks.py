@@ -7,7 +7,7 @@ from ndkit import tape
 from ndkit.context import move
 from ndkit.errors import MXNetError
 from ndkit.ndarray import NDArray
-from ndkit.ops.checks import require_array
+from ndkit.ops.operands import require_array
 
 Arrays: TypeAlias = NDArray | Sequence[NDArray]
 

@@ -37,7 +37,7 @@ memory_option = click.option(
 @click.argument("name", type=FOLDER)
 def new_exercise(name: Path) -> None:
     """Start an exercise in a new folder, NAME."""
-    from ndkit.grader import starter
+    from ndkit.grader.authoring import starter
 
     master = starter.create(name)
     click.echo(f"Edit {master} and {name / 'questions.py'}, then run:")
@@ -55,10 +55,10 @@ def release(
     exercise: Path, out: Path, gradescope: bool, seed: int, timeout: float, memory: int
 ) -> None:
     """Test the master in the folder EXERCISE, and write its student version."""
+    from ndkit.grader.authoring.release import release
+    from ndkit.grader.classroom.gradescope import build
     from ndkit.grader.exercise import Exercise
-    from ndkit.grader.gradescope import build
-    from ndkit.grader.process import Limits
-    from ndkit.grader.release import release
+    from ndkit.grader.sandbox.process import Limits
 
     master, limits = Exercise(exercise, seed), Limits(timeout, memory)
     if gradescope:
@@ -107,10 +107,11 @@ def grade(
     SUBMISSIONS is a folder of notebooks or of students' folders, or a zip from Canvas or Moodle.
     Run it again to resume after an interruption, or to take in what you typed into marks.csv.
     """
-    from ndkit.grader import batch, isolation
+    from ndkit.grader.classroom import batch
+    from ndkit.grader.classroom.gradebook import Gradebook
     from ndkit.grader.exercise import Exercise
-    from ndkit.grader.gradebook import Gradebook
-    from ndkit.grader.process import Limits
+    from ndkit.grader.sandbox import isolation
+    from ndkit.grader.sandbox.process import Limits
 
     master = Exercise(exercise, seed)
     book = Gradebook(gradebook, master.name, column) if gradebook else None

@@ -7,13 +7,12 @@ from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-import ndkit
 from ndkit.compat import habits
 from ndkit.compat.stand_in import StandIn
 from ndkit.errors import MXNetError
 from ndkit.scope import is_left_out
 
-_RENAMED = {**ndkit._SECOND_NAMES, "ndarray.random": "nd.random"}
+_RENAMED = {"initializer": "init", "nd.random": "ndarray.random"}
 
 
 class _Alias(MetaPathFinder, Loader):

@@ -12,7 +12,7 @@ from ndkit.compat.alias import is_aliased
 from ndkit.context import Context
 from ndkit.errors import MXNetError, NotAnArrayError
 from ndkit.ndarray import NDArray
-from ndkit.ops.checks import require_array
+from ndkit.ops.operands import require_array
 
 _HOW_TO_GET_IT = (
     "MXNet 1.9.1 runs on Linux and Intel macOS, with Python 3.11 or 3.12 and NumPy 1.26. In "

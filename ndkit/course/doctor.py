@@ -101,7 +101,7 @@ def _mxnet() -> str:
 
 
 def _isolation() -> str:
-    from ndkit.grader.isolation import bubblewrap_problem
+    from ndkit.grader.sandbox.isolation import bubblewrap_problem
 
     if problem := bubblewrap_problem():
         raise MXNetError(problem)

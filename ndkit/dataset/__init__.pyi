@@ -1,15 +1,15 @@
 from . import config, fitting
-from .base import Dataset
-from .classic import Cifar10Dataset, MnistDataset
-from .downloads import download
-from .folder import ImageFolderDataset, ImageFolderDatasetV2
-from .inspection import inspect
-from .loading import load
-from .memory import GeneratorDataset, NumpySlicesDataset
-from .normalise import mean_and_std, to_signed_unit
-from .packing import pack
-from .source import Source
-from .zipping import zip
+from .packing.inspection import inspect
+from .packing.normalise import mean_and_std, to_signed_unit
+from .packing.pack import pack
+from .pipeline.dataset import Dataset
+from .pipeline.source import Source
+from .pipeline.zipping import zip
+from .sources.classic import Cifar10Dataset, MnistDataset
+from .sources.downloads import download
+from .sources.folder import ImageFolderDataset, ImageFolderDatasetV2
+from .sources.loading import load
+from .sources.memory import GeneratorDataset, NumpySlicesDataset
 
 __all__ = [
     "Cifar10Dataset",

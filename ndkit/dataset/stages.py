@@ -9,8 +9,8 @@ from typing import TypeVar
 import numpy as np
 
 from ndkit import rng
-from ndkit.dataset.sample import Random, Sample, Stream, as_array, failure
-from ndkit.dataset.workers import ordered_map
+from ndkit.dataset.pipeline.sample import Random, Sample, Stream, as_array, failure
+from ndkit.dataset.pipeline.workers import ordered_map
 from ndkit.errors import MXNetError
 
 T = TypeVar("T")

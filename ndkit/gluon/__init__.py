@@ -39,6 +39,8 @@ __all__ = [
     "utils",
 ]
 
+scope.explain_imports(__path__)
+
 if TYPE_CHECKING:
     from ndkit.gluon import data, pretrained
 else:

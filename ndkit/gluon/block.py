@@ -16,7 +16,7 @@ from ndkit.errors import MXNetError, OutOfScopeError
 from ndkit.gluon import files
 from ndkit.gluon.parameter import Devices, Init, Parameter
 from ndkit.gluon.parameter_dict import ParameterDict
-from ndkit.ops.checks import require_array
+from ndkit.ops.operands import require_array
 
 Hook: TypeAlias = Callable[["Block", tuple[Any, ...], Any], object]
 
@@ -213,9 +213,6 @@ class Block:
             named = self.collect_params()
             params = named.without_prefix("" if arrays.keys() & named.keys() else self.prefix)
         files.fill(params, arrays, filename, ctx, allow_missing, ignore_extra, cast_dtype)
-
-    save_params = save_parameters  # the names that older tutorials use
-    load_params = load_parameters
 
 
 class HybridBlock(Block):

@@ -6,7 +6,7 @@ from ndkit import nd
 from ndkit.errors import MXNetError, ShapeError
 from ndkit.gluon.block import HybridBlock
 from ndkit.ndarray import NDArray
-from ndkit.ops.checks import require_array
+from ndkit.ops.operands import require_array
 
 __all__ = ["L1Loss", "L2Loss", "Loss", "SoftmaxCELoss", "SoftmaxCrossEntropyLoss"]
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import sqrt
 from typing import Any, TypeAlias
 
-from ndkit.context import Array
+from ndkit.arguments import Array
 
 State: TypeAlias = dict[str, Any]  # what a rule remembers about one parameter between steps
 

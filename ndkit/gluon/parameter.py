@@ -9,10 +9,10 @@ from numpy.typing import DTypeLike
 
 from ndkit import autograd, nd, tape
 from ndkit import init as initializers
+from ndkit.arguments import Ints, as_dtype, as_ints, one_of
 from ndkit.context import CPU, Context, current_context, resolve
 from ndkit.errors import MXNetError, ShapeError
 from ndkit.ndarray import NDArray
-from ndkit.ops.checks import Ints, as_dtype, as_ints, one_of
 
 Devices: TypeAlias = Context | Sequence[Context] | None
 Init: TypeAlias = initializers.Initializer | str | None

@@ -5,13 +5,13 @@ from dataclasses import fields
 from typing import Any
 
 from ndkit import tape
+from ndkit.arguments import one_of
 from ndkit.context import Context
 from ndkit.errors import MXNetError
 from ndkit.gluon import optimizers
 from ndkit.gluon.parameter import Parameter
 from ndkit.gluon.parameter_dict import ParameterDict
 from ndkit.ndarray import NDArray
-from ndkit.ops.checks import one_of
 
 
 class Trainer:

@@ -1,6 +1,6 @@
-from .checks import Gradient, Properties, Values
-from .data import Folder, Seed, Stream
-from .question import Mistake, Question, Written
+from .judge.criteria import Gradient, Properties, Values
+from .judge.plain_data import Folder, Seed, Stream
+from .judge.question import Mistake, Question, Written
 from .selfcheck import check, hint
 
 __all__ = [

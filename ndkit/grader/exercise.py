@@ -19,15 +19,16 @@ import numpy as np
 
 from ndkit import context
 from ndkit.errors import MXNetError
-from ndkit.grader import blanking, notebook, properties
-from ndkit.grader.calling import Outcome, describe, run
-from ndkit.grader.checks import Gradient, Properties
-from ndkit.grader.compare import fingerprint
-from ndkit.grader.data import freeze
-from ndkit.grader.key import Case, Key
-from ndkit.grader.question import Question, Written
-from ndkit.grader.shell import Shell
-from ndkit.grader.verdict import measured
+from ndkit.grader import blanking, notebook
+from ndkit.grader.judge import properties
+from ndkit.grader.judge.answer_key import Case, Key
+from ndkit.grader.judge.calling import Outcome, describe, run
+from ndkit.grader.judge.compare import fingerprint
+from ndkit.grader.judge.criteria import Gradient, Properties
+from ndkit.grader.judge.plain_data import freeze
+from ndkit.grader.judge.question import Question, Written
+from ndkit.grader.judge.verdict import measured
+from ndkit.grader.sandbox.shell import Shell
 
 SIZES = 5
 REDRAWS = 20  # tries at a case that differs from all before it

@@ -14,10 +14,10 @@ from IPython.core.getipython import get_ipython
 from IPython.display import display
 
 from ndkit.errors import MXNetError
-from ndkit.grader import key as keys
-from ndkit.grader.calling import run
-from ndkit.grader.pictures import render, templates
-from ndkit.grader.verdict import Verdict, judge
+from ndkit.grader.judge import answer_key as keys
+from ndkit.grader.judge.calling import run
+from ndkit.grader.judge.verdict import Verdict, judge
+from ndkit.grader.judge.verdict_display import render, templates
 
 PRINTED = 2000  # characters shown of what an answer prints
 

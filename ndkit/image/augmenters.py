@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
+from ndkit import arguments
 from ndkit import transforms as T
+from ndkit.arguments import Array, Span
 from ndkit.errors import MXNetError
 from ndkit.image import functions
 from ndkit.io.augmentation import PCANoise
 from ndkit.ndarray import NDArray
-from ndkit.transforms import checks
-from ndkit.transforms.base import as_array, like, to_dtype, uniform
-from ndkit.transforms.checks import Array, Span
+from ndkit.transforms.base import as_array, as_picture, like, to_dtype, uniform
 from ndkit.transforms.colour import Blend
 
 Aug = Callable[[NDArray], NDArray]
@@ -85,7 +85,7 @@ class HorizontalFlipAug(Augmenter):
     """Swap left and right with probability `p`."""
 
     def __init__(self, p: float) -> None:
-        self.p = checks.number("p", p, 0, 1)
+        self.p = arguments.number("p", p, 0, 1)
 
     def __call__(self, src: NDArray) -> NDArray:
         return T.RandomHorizontalFlip(self.p)(src)
@@ -113,7 +113,7 @@ class ColorNormalizeAug(Augmenter):
 
 class _ColourAug(Augmenter):
     def __call__(self, src: NDArray) -> NDArray:
-        pixels = checks.picture(as_array(src))
+        pixels = as_picture(as_array(src))
         values = self._change(pixels.astype(np.float32))
         rounded = to_dtype(values, pixels.dtype) if pixels.dtype == np.uint8 else values
         return like(src, rounded.astype(pixels.dtype, copy=False))
@@ -130,7 +130,7 @@ class BrightnessJitterAug(_ColourAug):
     """Multiply by a factor from 1 ± `brightness`."""
 
     def __init__(self, brightness: float) -> None:
-        self.brightness = checks.number("brightness", brightness, 0)
+        self.brightness = arguments.number("brightness", brightness, 0)
 
     def _change(self, values: Array) -> Array:
         return _jitter(T.RandomBrightness, self.brightness, values)
@@ -140,7 +140,7 @@ class ContrastJitterAug(_ColourAug):
     """Scale the distance from the mean grey by a factor from 1 ± `contrast`."""
 
     def __init__(self, contrast: float) -> None:
-        self.contrast = checks.number("contrast", contrast, 0)
+        self.contrast = arguments.number("contrast", contrast, 0)
 
     def _change(self, values: Array) -> Array:
         return _jitter(T.RandomContrast, self.contrast, values)
@@ -150,7 +150,7 @@ class SaturationJitterAug(_ColourAug):
     """Scale each pixel's distance from grey by a factor from 1 ± `saturation`."""
 
     def __init__(self, saturation: float) -> None:
-        self.saturation = checks.number("saturation", saturation, 0)
+        self.saturation = arguments.number("saturation", saturation, 0)
 
     def _change(self, values: Array) -> Array:
         return _jitter(T.RandomSaturation, self.saturation, values)
@@ -160,9 +160,9 @@ class ColorJitterAug(_ColourAug):
     """Jitter brightness, contrast and saturation, in a random order."""
 
     def __init__(self, brightness: float, contrast: float, saturation: float) -> None:
-        self.brightness = checks.number("brightness", brightness, 0)
-        self.contrast = checks.number("contrast", contrast, 0)
-        self.saturation = checks.number("saturation", saturation, 0)
+        self.brightness = arguments.number("brightness", brightness, 0)
+        self.contrast = arguments.number("contrast", contrast, 0)
+        self.saturation = arguments.number("saturation", saturation, 0)
 
     def _change(self, values: Array) -> Array:
         kinds = T.RandomBrightness, T.RandomContrast, T.RandomSaturation
@@ -179,7 +179,7 @@ class HueJitterAug(_ColourAug):
     _TO_YIQ = np.array([[0.299, 0.587, 0.114], [0.596, -0.274, -0.321], [0.211, -0.523, 0.311]])
 
     def __init__(self, hue: float) -> None:
-        self.hue = checks.number("hue", hue, 0)
+        self.hue = arguments.number("hue", hue, 0)
 
     def _change(self, values: Array) -> Array:
         if values.shape[2] != 3:
@@ -194,7 +194,7 @@ class RandomGrayAug(_ColourAug):
     """With probability `p`, set all three channels to 0.21 R + 0.72 G + 0.07 B."""
 
     def __init__(self, p: float) -> None:
-        self.p = checks.number("p", p, 0, 1)
+        self.p = arguments.number("p", p, 0, 1)
 
     def _change(self, values: Array) -> Array:
         if values.shape[2] != 3 or T.rng().random() >= self.p:

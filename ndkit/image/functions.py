@@ -10,12 +10,12 @@ from typing import Any, TypeAlias
 import cv2
 import numpy as np
 
-from ndkit import nd
+from ndkit import arguments, nd
+from ndkit.arguments import Array, Span
 from ndkit.errors import MXNetError
 from ndkit.ndarray import NDArray
-from ndkit.transforms import CenterCrop, RandomCrop, checks, resizing, rng
-from ndkit.transforms.base import as_array, like
-from ndkit.transforms.checks import Array, Span
+from ndkit.transforms import CenterCrop, RandomCrop, resizing, rng
+from ndkit.transforms.base import as_array, as_picture, like
 
 Box: TypeAlias = tuple[int, int, int, int]
 
@@ -23,7 +23,7 @@ Box: TypeAlias = tuple[int, int, int, int]
 def imresize(src: NDArray, w: int, h: int, interp: int = 1) -> NDArray:
     """Stretch an (H, W, C) picture to `w` wide and `h` high. Keeps dtype."""
     pixels = _pixels(src)
-    height, width = checks.size(None, h, w)
+    height, width = arguments.size(None, h, w)
     # OpenCV's own modes, as in MXNet: its nearest is half a pixel off that of transforms.Resize.
     flag = _interpolation(interp, height - pixels.shape[0], width - pixels.shape[1])
     resized = cv2.resize(pixels, (width, height), interpolation=flag)
@@ -33,7 +33,7 @@ def imresize(src: NDArray, w: int, h: int, interp: int = 1) -> NDArray:
 def resize_short(src: NDArray, size: int, interp: int = 2) -> NDArray:
     """Resize an (H, W, C) picture so that its shorter side is `size`, keeping its proportions."""
     rows, columns = _pixels(src).shape[:2]
-    height, width = resizing.short_edge_size(rows, columns, checks.whole("size", size, 1))
+    height, width = resizing.short_edge_size(rows, columns, arguments.whole("size", size, 1))
     return imresize(src, width, height, interp)
 
 
@@ -47,7 +47,7 @@ def fixed_crop(
     interp: int = 2,
 ) -> NDArray:
     """Cut out a box `w` wide and `h` high at column `x0`, row `y0`, and resize it to `size`."""
-    box = (checks.whole("Each of x0, y0, w and h", value) for value in (y0, x0, h, w))
+    box = (arguments.whole("Each of x0, y0, w and h", value) for value in (y0, x0, h, w))
     top, left, height, width = box
     # As with a slice, a box that starts inside the picture ends at its edge at the latest.
     pixels = _pixels(src)
@@ -76,8 +76,8 @@ def random_size_crop(
 
     `area` bounds its share of the picture (one number is the least); `ratio`, its width / height.
     """
-    share = checks.pair("area", (area, 1) if np.ndim(area) == 0 else area, 0, 1)
-    drawn = resizing.random_box(_pixels(src), share, checks.pair("ratio", ratio, 0.01, 100))
+    share = arguments.pair("area", (area, 1) if np.ndim(area) == 0 else area, 0, 1)
+    drawn = resizing.random_box(_pixels(src), share, arguments.pair("ratio", ratio, 0.01, 100))
     if drawn is None:
         return center_crop(src, size, interp)
     box = drawn["left"], drawn["top"], drawn["width"], drawn["height"]
@@ -98,11 +98,11 @@ def color_normalize(src: NDArray, mean: Any, std: Any = None) -> NDArray:
 def width_and_height(size: Sequence[int]) -> tuple[int, int]:
     if np.shape(size) != (2,):
         raise MXNetError(f"size must be a pair (width, height), not {size!r}.")
-    return checks.whole("width", size[0], 1), checks.whole("height", size[1], 1)
+    return arguments.whole("width", size[0], 1), arguments.whole("height", size[1], 1)
 
 
 def _pixels(src: NDArray) -> Array:
-    return checks.picture(as_array(src))
+    return as_picture(as_array(src))
 
 
 def _crop(

@@ -6,18 +6,19 @@ from typing import Any
 
 import numpy as np
 
+from ndkit import arguments
+from ndkit.arguments import Array, argument_names, refuse_unknown
 from ndkit.context import cpu
-from ndkit.dataset.arguments import argument_names, refuse_unknown
-from ndkit.dataset.folder import ImageListDataset
-from ndkit.dataset.loading import AnyPath
-from ndkit.dataset.records import RecordDataset
-from ndkit.dataset.sample import Array
+from ndkit.dataset.sources.folder import ImageListDataset
+from ndkit.dataset.sources.loading import AnyPath
+from ndkit.dataset.sources.records import RecordDataset
 from ndkit.errors import MXNetError
 from ndkit.formats.lst import Entry
 from ndkit.image.augmenters import Aug, CreateAugmenter
-from ndkit.io import arguments, pictures
+from ndkit.io import pictures
 from ndkit.io.epochs import last_batch_rule
 from ndkit.io.pictures import Loader, MXDataIter
+from ndkit.io.protocol import describe_data, describe_label
 from ndkit.ndarray import NDArray
 from ndkit.tape import to_numpy
 
@@ -59,8 +60,8 @@ class ImageIter(MXDataIter):
                 f"aug_list takes the place of {list(augmentation)}. Add augmenters for those to "
                 "the list, for example from CreateAugmenter, or leave them out."
             )
-        data = arguments.describe_data(data_name, batch_size, data_shape, "float32")
-        dtype = arguments.one_of(dtype, ["float32", "float64", "int32", "int64"])
+        data = describe_data(data_name, batch_size, data_shape, "float32")
+        dtype = arguments.as_dtype(dtype, ("float32", "float64", "int32", "int64"))
         source: pictures.Pictures
         if path_imgrec:
             source = RecordDataset(path_imgrec, path_imgidx or None)
@@ -77,7 +78,7 @@ class ImageIter(MXDataIter):
             transform=partial(_augment, self.auglist),
             store=_store,
             data=data,
-            label=arguments.describe_label(label_name, batch_size, label_width, dtype),
+            label=describe_label(label_name, batch_size, label_width, dtype),
             labels_by_id=pictures.labels_by_id(path_imglist if path_imgrec else None),
             part_index=part_index,
         )

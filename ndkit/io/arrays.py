@@ -6,16 +6,13 @@ from typing import Any
 import numpy as np
 
 from ndkit import nd, rng
+from ndkit.arguments import Array, argument_names, as_dtype, refuse_text, refuse_unknown, whole
 from ndkit.context import Context
-from ndkit.dataset.arguments import argument_names, refuse_unknown
-from ndkit.dataset.epochs import Run
-from ndkit.dataset.sample import Array
+from ndkit.dataset.pipeline.epochs import Run
 from ndkit.errors import MXNetError
-from ndkit.io.arguments import BATCH_DTYPES, check_batch_bytes, one_of, refuse_text
-from ndkit.io.base import DataBatch, DataDesc, DataIter
 from ndkit.io.epochs import EpochIter, Job, last_batch_rule
+from ndkit.io.protocol import BATCH_DTYPES, DataBatch, DataDesc, DataIter, check_batch_bytes
 from ndkit.ndarray import NDArray
-from ndkit.transforms.checks import whole
 
 
 class NDArrayIter(EpochIter):
@@ -122,7 +119,7 @@ class SyntheticDataIter(DataIter):
     ) -> None:
         if np.ndim(data_shape) != 1 or len(data_shape) == 0:
             raise MXNetError(f"data_shape must be like (32, 3, 224, 224), not {data_shape!r}.")
-        dtype = one_of(dtype, BATCH_DTYPES)
+        dtype = as_dtype(dtype, BATCH_DTYPES)
         shape = tuple(whole("Each number in data_shape", side, 1) for side in data_shape)
         check_batch_bytes(shape, dtype)
         super().__init__(shape[0])

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from ndkit import arguments
 from ndkit import transforms as T
-from ndkit.transforms import checks
-from ndkit.transforms.base import Params, to_dtype
-from ndkit.transforms.checks import Array
+from ndkit.arguments import Array
+from ndkit.transforms.base import Params, as_picture, to_dtype
 from ndkit.transforms.warping import linear_map, warp
 
 
@@ -24,7 +24,7 @@ class RecordWarp(T.RandomAffine):
     def canvas(self, image: Array, scale: float) -> tuple[int, int]:
         """The (height, width) of the whole result."""
         height, width = _scaled(image, scale).astype(int).tolist()
-        return checks.canvas(max(1, height), max(1, width))
+        return arguments.canvas(max(1, height), max(1, width))
 
     def window(
         self, image: Array, params: Params, corner: tuple[int, int], size: tuple[int, int]
@@ -55,7 +55,7 @@ class WarpAndCrop(T.Transform):
     def apply(self, image: Array, top: int, left: int, **params: float) -> Array:
         height, width = self.warp.canvas(image, params["scale"])
         if height < self.crop.height or width < self.crop.width:  # the crop must enlarge it
-            return self.crop.apply(checks.picture(self.warp.apply(image, **params)), top, left)
+            return self.crop.apply(as_picture(self.warp.apply(image, **params)), top, left)
         return self.warp.window(image, params, (top, left), (self.crop.height, self.crop.width))
 
 
@@ -71,7 +71,7 @@ class PCANoise(T.Transform):
     )
 
     def __init__(self, sigma: float) -> None:
-        self.sigma = checks.number("pca_noise", sigma, 0)
+        self.sigma = arguments.number("pca_noise", sigma, 0)
 
     def draw(self, image: Array) -> Params:
         amounts = T.rng().normal(0, self.sigma, 3) * self._SPREADS
@@ -112,26 +112,26 @@ def record_transform(
     rand_mirror: bool = False,
 ) -> T.Compose:
     """Everything between decoding and normalising, for uint8 pictures, ending at `size`."""
-    inter = T.Inter(checks.whole("inter_method", inter_method, 0, 4))
-    fill = checks.whole("fill_value", fill_value, 0, 255)
-    degrees = checks.whole("max_rotate_angle", max_rotate_angle, 0, 360)
-    rotate = checks.whole("rotate", rotate, -1, 360)
-    shear = checks.number("max_shear_ratio", max_shear_ratio, 0, 10)
+    inter = T.Inter(arguments.whole("inter_method", inter_method, 0, 4))
+    fill = arguments.whole("fill_value", fill_value, 0, 255)
+    degrees = arguments.whole("max_rotate_angle", max_rotate_angle, 0, 360)
+    rotate = arguments.whole("rotate", rotate, -1, 360)
+    shear = arguments.number("max_shear_ratio", max_shear_ratio, 0, 10)
     scale = _bounds("random_scale", min_random_scale, max_random_scale)
     if min_aspect_ratio is None:
-        stretch = checks.number("max_aspect_ratio", max_aspect_ratio, 0, 1)
+        stretch = arguments.number("max_aspect_ratio", max_aspect_ratio, 0, 1)
         aspect = max(0.01, 1 - stretch), 1 + stretch
     else:
         aspect = _bounds("aspect_ratio", min_aspect_ratio, max_aspect_ratio)
 
     steps: list[T.Transform] = []
-    if checks.whole("resize", resize, -1) > 0:
+    if arguments.whole("resize", resize, -1) > 0:
         steps.append(T.Resize(resize, inter))
     warp_aspect = (1, 1) if random_resized_crop else aspect
     if degrees or rotate > 0 or shear or scale != (1, 1) or warp_aspect != (1, 1):
         angles = (rotate, rotate) if rotate > 0 else degrees
         steps.append(RecordWarp(angles, scale, warp_aspect, shear, 0, fill, inter))
-    if checks.whole("pad", pad):
+    if arguments.whole("pad", pad):
         steps.append(T.Pad(pad, fill))
     if random_resized_crop:
         area = _bounds("random_area", min_random_area, max_random_area)
@@ -143,11 +143,11 @@ def record_transform(
         else:
             steps.append(crop)
 
-    if checks.number("brightness", brightness, 0, 1):
+    if arguments.number("brightness", brightness, 0, 1):
         steps.append(T.RandomBrightness(brightness))
-    if checks.number("contrast", contrast, 0, 1):
+    if arguments.number("contrast", contrast, 0, 1):
         steps.append(T.RandomContrast(contrast))
-    if checks.number("saturation", saturation, 0, 1):
+    if arguments.number("saturation", saturation, 0, 1):
         steps.append(T.RandomSaturation(saturation))
     if random_h or random_l or random_s:
         steps.append(T.RandomHLS(random_h, random_l, random_s, wrap_hue=False))
@@ -159,4 +159,4 @@ def record_transform(
 
 
 def _bounds(name: str, smallest: float, largest: float) -> tuple[float, float]:
-    return checks.pair(f"(min_{name}, max_{name})", (smallest, largest), 0.01, 100)
+    return arguments.pair(f"(min_{name}, max_{name})", (smallest, largest), 0.01, 100)

@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ndkit.dataset.epochs import EpochCounter, Run
-from ndkit.dataset.sample import Array
-from ndkit.dataset.workers import ordered_map
+from ndkit.arguments import Array, whole
+from ndkit.dataset.pipeline.epochs import EpochCounter, Run
+from ndkit.dataset.pipeline.workers import ordered_map
 from ndkit.errors import MXNetError
-from ndkit.io.base import DataBatch, DataIter
-from ndkit.transforms.checks import whole
+from ndkit.io.protocol import DataBatch, DataIter
 
 
 class Job(NamedTuple):
@@ -119,11 +118,6 @@ class EpochIter(DataIter):
             self._carried = _NONE  # only a finished epoch carries anything over
         self._stop()
         self._jobs, self._done = None, 0
-
-    def hard_reset(self) -> None:
-        """Start the next epoch from its beginning, whatever the last one carried over."""
-        self.reset()
-        self._carried = _NONE
 
     def iter_next(self) -> bool:
         return next(self, None) is not None

@@ -12,19 +12,19 @@ from typing import Any, TypeAlias, cast
 import numpy as np
 
 from ndkit import rng
+from ndkit.arguments import Array, whole
 from ndkit.context import Context, cpu
-from ndkit.dataset.epochs import Run
-from ndkit.dataset.folder import ImageListDataset
-from ndkit.dataset.loading import AnyPath
-from ndkit.dataset.records import RecordDataset
-from ndkit.dataset.sample import Array, failure
-from ndkit.dataset.workers import stop_if_unwanted
+from ndkit.dataset.pipeline.epochs import Run
+from ndkit.dataset.pipeline.sample import failure
+from ndkit.dataset.pipeline.workers import stop_if_unwanted
+from ndkit.dataset.sources.folder import ImageListDataset
+from ndkit.dataset.sources.loading import AnyPath
+from ndkit.dataset.sources.records import RecordDataset
 from ndkit.errors import MXNetError
 from ndkit.formats import lst, picture
-from ndkit.io.base import DataBatch, DataDesc
 from ndkit.io.epochs import EpochIter, Job
+from ndkit.io.protocol import DataBatch, DataDesc
 from ndkit.ndarray import NDArray
-from ndkit.transforms.checks import whole
 
 Pictures: TypeAlias = RecordDataset | ImageListDataset
 

@@ -7,16 +7,16 @@ from typing import Any
 import cv2
 import numpy as np
 
+from ndkit import arguments
+from ndkit.arguments import MAX_WORKERS, Array, argument_names, number, refuse_unknown, whole
 from ndkit.context import Context, cpu
-from ndkit.dataset.arguments import MAX_WORKERS, argument_names, refuse_unknown
-from ndkit.dataset.loading import AnyPath
-from ndkit.dataset.records import RecordDataset
-from ndkit.dataset.sample import Array
+from ndkit.dataset.sources.loading import AnyPath
+from ndkit.dataset.sources.records import RecordDataset
 from ndkit.errors import MXNetError
-from ndkit.io import arguments, pictures
+from ndkit.io import pictures
 from ndkit.io.augmentation import record_transform
 from ndkit.io.pictures import Loader, MXDataIter
-from ndkit.transforms.checks import number, whole
+from ndkit.io.protocol import BATCH_DTYPES, describe_data, describe_label
 
 # MXNet's arguments that tune its own reader, and those for features that ndkit lacks.
 _IGNORED = ["verbose", "device_id", "shuffle_chunk_size", "shuffle_chunk_seed"]
@@ -86,8 +86,8 @@ class ImageRecordIter(MXDataIter):
         if path_imgrec is None or data_shape is None or batch_size is None:
             raise MXNetError("ImageRecordIter needs path_imgrec, data_shape and batch_size.")
         dtype = "float32" if dtype is None else dtype
-        dtype = arguments.one_of(dtype, arguments.BATCH_DTYPES)
-        data = arguments.describe_data(data_name, batch_size, data_shape, dtype)
+        dtype = arguments.as_dtype(dtype, BATCH_DTYPES)
+        data = describe_data(data_name, batch_size, data_shape, dtype)
         wanted = {name: value for name, value in augmentation.items() if name not in _IGNORED}
         self.transform = record_transform((data.shape[2], data.shape[3]), **wanted)
         mean, std = (mean_r, mean_g, mean_b, mean_a), (std_r, std_g, std_b, std_a)
@@ -99,7 +99,7 @@ class ImageRecordIter(MXDataIter):
             transform=self.transform,
             store=_normaliser(mean, std, scale, dtype),
             data=data,
-            label=arguments.describe_label(label_name, batch_size, label_width, "float32"),
+            label=describe_label(label_name, batch_size, label_width, "float32"),
             labels_by_id=pictures.labels_by_id(path_imglist),
             part_index=part_index,
             seed_aug=None if seed_aug is None else whole("seed_aug", seed_aug),

@@ -6,7 +6,7 @@ from typing import Any
 
 from ndkit.errors import MXNetError
 from ndkit.io.arrays import SyntheticDataIter
-from ndkit.io.base import DataIter
+from ndkit.io.protocol import DataIter
 from ndkit.io.records import ImageRecordIter
 from ndkit.transforms.levels import GREY, level_flags
 

@@ -7,6 +7,7 @@ import numpy as np
 import numpy.typing as npt
 
 from ndkit import tape
+from ndkit.arguments import one_of
 from ndkit.context import CPU, Context, move, resolve, synchronize
 from ndkit.errors import MXNetError, ShapeError
 from ndkit.ndarray import display
@@ -22,7 +23,6 @@ from ndkit.ops import (
     reductions,
     shapes,
 )
-from ndkit.ops.checks import one_of
 
 Operand: TypeAlias = "NDArray | float"
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ndkit.context import Array
+from ndkit.arguments import Array
 from ndkit.errors import MXNetError, ShapeError
-from ndkit.ops.checks import one_by_one, require_array, same_device, same_kind, same_shape
 from ndkit.ops.copying import astype
+from ndkit.ops.operands import one_by_one, require_array, same_device, same_kind, same_shape
 from ndkit.tape import T, Tensor, result
 
 _NUMBERS = (float, int, np.floating, np.integer, np.bool_)

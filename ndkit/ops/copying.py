@@ -3,8 +3,9 @@
 from numpy.typing import DTypeLike
 
 from ndkit import tape
+from ndkit.arguments import as_dtype
 from ndkit.context import Context, move, resolve
-from ndkit.ops.checks import as_dtype, unpack
+from ndkit.ops.operands import unpack
 from ndkit.tape import T, result
 
 

@@ -1,7 +1,7 @@
 """Ops on each element alone. A rule multiplies the incoming gradient `g` by the local slope."""
 
 from ndkit.errors import MXNetError
-from ndkit.ops.checks import unpack
+from ndkit.ops.operands import unpack
 from ndkit.tape import T, result
 
 

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ndkit import tape
-from ndkit.context import CPU, Array, move, same_memory
+from ndkit.arguments import Array, as_axis, as_dtype, one_of
+from ndkit.context import CPU, move, same_memory
 from ndkit.errors import MXNetError, NotAnArrayError, ShapeError
-from ndkit.ops.checks import as_axis, as_dtype, one_of, same_device, unpack
+from ndkit.ops.operands import same_device, unpack
 from ndkit.ops.shapes import broadcast_to, settled, view
 from ndkit.tape import Rule, T, Tensor, result
 

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from ndkit.arguments import as_axis, as_ints, one_of
 from ndkit.errors import ShapeError
-from ndkit.ops.checks import as_axis, as_ints, one_by_one, one_of, same_kind, same_shape, unpack
 from ndkit.ops.indexing import along, gather
+from ndkit.ops.operands import one_by_one, same_kind, same_shape, unpack
 from ndkit.tape import Rule, T, result
 
 

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from math import prod
 
 from ndkit import rng, tape
-from ndkit.context import Array
+from ndkit.arguments import Array, Ints, as_axes, as_axis, one_of
 from ndkit.errors import MXNetError, ShapeError
-from ndkit.ops.checks import Ints, as_axes, as_axis, one_of, same_kind, unpack_floats
-from ndkit.ops.cores import product
 from ndkit.ops.elementwise import relu, sigmoid, tanh
+from ndkit.ops.fast.cores import product
+from ndkit.ops.operands import same_kind, unpack_floats
 from ndkit.tape import Rule, T, Tensor, result
 
 

@@ -2,10 +2,10 @@
 
 from numpy.typing import DTypeLike
 
-from ndkit.context import Array
+from ndkit.arguments import Array, as_axis, as_dtype, one_of
 from ndkit.errors import ShapeError
-from ndkit.ops.checks import as_axis, as_dtype, one_of, unpack
 from ndkit.ops.indexing import along, each_line, gather
+from ndkit.ops.operands import unpack
 from ndkit.ops.shapes import reshape
 from ndkit.tape import T, result
 

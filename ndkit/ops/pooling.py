@@ -1,25 +1,14 @@
-"""Pooling: each window of each channel shrinks to its maximum, its average or its sum."""
+"""nd.Pooling: its checks, and then the tuned code. `plain.py` has the idea, in one screen."""
 
-from types import ModuleType
-
-import numpy as np
-
-from ndkit.context import Array
+from ndkit.arguments import Ints, one_of
 from ndkit.errors import ShapeError
 from ndkit.ops import reductions
-from ndkit.ops.checks import Ints, one_of, unpack_floats
+from ndkit.ops.fast import offsets
 from ndkit.ops.indexing import pick
+from ndkit.ops.operands import unpack_floats
 from ndkit.ops.shapes import reshape
-from ndkit.ops.windows import (
-    Slide,
-    batch_first,
-    batch_last,
-    check_layout,
-    slides,
-    windows,
-    with_border,
-)
-from ndkit.tape import T, result
+from ndkit.ops.windows import check_layout, slides
+from ndkit.tape import T
 
 
 def Pooling(
@@ -39,9 +28,9 @@ def Pooling(
 
     The stride is 1 unless given. pooling_convention='full' keeps a last window that hangs over the
     edge. `global_pool` makes the whole picture one window. A maximum's gradient goes to the first
-    pixel that equals it.
+    pixel that equals it. ndkit.ops.plain.pooling is the same thing, written to be read.
     """
-    xp, x = unpack_floats(data, "Pooling")
+    _, x = unpack_floats(data, "Pooling")
     one_of("pool_type", pool_type, ("max", "avg", "sum"))
     one_of("pooling_convention", pooling_convention, ("valid", "full"))
     one_of("layout", layout, (None, "NCHW", "NCW"))
@@ -54,42 +43,7 @@ def Pooling(
     if down.pad >= down.kernel or across.pad >= across.kernel:
         raise ShapeError(f"Pooling got pad={pad}, which must be smaller than kernel={kernel}.")
 
-    is_max = pool_type == "max"
-    fill = float(np.finfo(x.dtype).min) if is_max else 0  # padding never wins a maximum
-    padded = with_border(xp, batch_last(xp, x), down, across, fill)
-    patches = windows(xp, padded, down, across)
-    offsets = list(np.ndindex(down.kernel, across.kernel))
-    y = patches[:, 0, 0].copy()
-    for i, j in offsets[1:]:
-        (xp.maximum if is_max else xp.add)(y, patches[:, i, j], out=y)
-    if pool_type == "avg":
-        share = _shares(xp, down, across, count_include_pad).astype(x.dtype)
-        y *= share
-
-    def rule(g: Array) -> Array:
-        g, grad = batch_last(xp, g), xp.zeros_like(padded)
-        grad_patches = windows(xp, grad, down, across)
-        g = g * share if pool_type == "avg" else g
-        unclaimed = xp.ones(y.shape, bool)
-        for i, j in offsets:
-            if is_max:
-                wins = (patches[:, i, j] == y) & unclaimed
-                unclaimed ^= wins
-            grad_patches[:, i, j] += g * wins if is_max else g
-        return batch_first(grad[:, down.inside, across.inside], x.ndim)
-
-    return result("Pooling", batch_first(y, x.ndim), (data, rule), out=out)
-
-
-def _shares(xp: ModuleType, down: Slide, across: Slide, count_pad: bool) -> Array:
-    """1 / the number of pixels that each window averages. An overhang never counts."""
-
-    def counts(s: Slide) -> Array:
-        low, high = (0, s.length + 2 * s.pad) if count_pad else (s.inside.start, s.inside.stop)
-        starts = xp.arange(s.stops) * s.stride
-        return xp.maximum(xp.minimum(starts + s.kernel, high) - xp.maximum(starts, low), 1)
-
-    return 1 / (counts(down)[:, None, None] * counts(across)[:, None])
+    return offsets.pooling(data, pool_type, down, across, count_include_pad, out)
 
 
 def _pool_whole(data: T, pool_type: str, out: T | None) -> T:

@@ -1,9 +1,9 @@
 """Matrix products. For y = a @ b, the gradient of a is g @ b.T and that of b is a.T @ g."""
 
-from ndkit.context import Array
+from ndkit.arguments import Array
 from ndkit.errors import ShapeError
-from ndkit.ops.checks import same_kind, unpack_floats
-from ndkit.ops.cores import product
+from ndkit.ops.fast.cores import product
+from ndkit.ops.operands import same_kind, unpack_floats
 from ndkit.ops.shapes import expand_dims, squeeze, swapaxes, transpose
 from ndkit.tape import T, result
 

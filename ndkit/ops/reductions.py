@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from math import prod as product
 
-from ndkit.context import Array
+from ndkit.arguments import Array, Ints, as_axes, as_axis, one_of
 from ndkit.errors import ShapeError
-from ndkit.ops.checks import Ints, as_axes, as_axis, one_of, unpack
+from ndkit.ops.operands import unpack
 from ndkit.tape import T, Tensor, result
 
 
@@ -19,7 +19,7 @@ def _finish(
     name: str,
     data: T,
     y: Array,
-    slope: Callable[[], Array] | None,
+    slope: Callable[[], Array | float] | None,
     axes: tuple[int, ...],
     keepdims: bool,
     out: T | None,

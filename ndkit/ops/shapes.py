@@ -5,9 +5,9 @@ from math import prod
 import numpy as np
 
 from ndkit import tape
-from ndkit.context import Array
+from ndkit.arguments import Array, Ints, as_axes, as_axis, as_ints
 from ndkit.errors import ShapeError
-from ndkit.ops.checks import Ints, as_axes, as_axis, as_ints, unpack
+from ndkit.ops.operands import unpack
 from ndkit.tape import Rule, T, result
 
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ndkit.dataset.classic import MnistDataset
-from ndkit.dataset.downloads import cache_folder
+from ndkit.dataset.sources.classic import MnistDataset
+from ndkit.dataset.sources.downloads import cache_folder
 from ndkit.formats import picture
 from ndkit.formats.atomic import replacing
 from ndkit.samples.photos import photo

@@ -4,11 +4,12 @@ import os
 
 import numpy as np
 
-from ndkit.dataset import fitting, loading
-from ndkit.dataset.arrays import ArraySource
-from ndkit.dataset.encoded import DECODING_THREADS, EncodedSource
-from ndkit.dataset.source import Source
-from ndkit.dataset.workers import ordered_map
+from ndkit.dataset import fitting
+from ndkit.dataset.pipeline.source import Source
+from ndkit.dataset.pipeline.workers import ordered_map
+from ndkit.dataset.sources import loading
+from ndkit.dataset.sources.arrays import ArraySource
+from ndkit.dataset.sources.encoded import DECODING_THREADS, EncodedSource
 from ndkit.errors import MXNetError
 from ndkit.formats.picture import Pixels
 from ndkit.samples.datasets import fashion_mnist

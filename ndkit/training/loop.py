@@ -6,13 +6,13 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from ndkit import autograd, gluon
+from ndkit.arguments import whole
 from ndkit.context import Context, current_context
 from ndkit.errors import MXNetError
 from ndkit.ndarray import NDArray
 from ndkit.training.batches import batch_count, batches
 from ndkit.training.history import History, Score
 from ndkit.training.progress import Progress, progress_for_here
-from ndkit.transforms.checks import whole
 
 Network: TypeAlias = Callable[[NDArray], NDArray]
 Loss: TypeAlias = Callable[[NDArray, NDArray], NDArray]

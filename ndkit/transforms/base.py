@@ -7,12 +7,12 @@ from typing import Any, TypeAlias
 import numpy as np
 from PIL import Image
 
+from ndkit import arguments
+from ndkit.arguments import Array, Span
 from ndkit.context import cpu
 from ndkit.errors import MXNetError
 from ndkit.ndarray import NDArray
 from ndkit.rng import current
-from ndkit.transforms import checks
-from ndkit.transforms.checks import Array, Span
 
 Params: TypeAlias = dict[str, Any]
 
@@ -54,7 +54,7 @@ class Transform:
         return self._wrap(self.apply(self._unwrap(image), **params), image)
 
     def _unwrap(self, image: Any) -> Array:
-        return checks.picture(as_array(image))
+        return as_picture(as_array(image))
 
     def _wrap(self, result: Array, original: Any) -> Any:
         """Give `result` its own memory and the kind of `original`."""
@@ -116,6 +116,52 @@ def as_array(image: Any) -> Array:
         )
     array.flags.writeable = False
     return array
+
+
+def as_picture(image: Array) -> Array:
+    """`image` as (H, W, C), if it is a picture: uint8 or float, with at most four channels."""
+    if image.ndim == 1 and image.dtype == np.uint8:
+        raise MXNetError("This picture is still the bytes of a file. Put Decode() first.")
+    if image.ndim == 2:
+        image = image[:, :, np.newaxis]
+    if image.ndim != 3 or image.shape[2] > 4 or image.size == 0:
+        raise MXNetError(
+            f"Expected one picture of shape (height, width, channels) but got {image.shape}. "
+            "Transform pictures before ToTensor, HWC2CHW and batch, which change the layout."
+        )
+    if image.dtype not in (np.uint8, np.float32, np.float64):
+        raise MXNetError(
+            f"Expected a picture of uint8 (0-255) or float32 (0-1) but got {image.dtype}. "
+            "If its values are 0-255, convert it with .astype('uint8')."
+        )
+    return image
+
+
+def white(image: Array) -> int:
+    """The value of white: 255 for uint8, and 1 for floats, which must lie in 0-1."""
+    if image.dtype == np.uint8:
+        return 255
+    low, high = image.min(), image.max()
+    if not -0.001 <= low <= high <= 1.001:
+        raise MXNetError(
+            f"A float picture must lie in 0-1 here, but this one spans {low:g} to {high:g}. "
+            "Keep it as uint8 or divide it by 255, and put Normalize last."
+        )
+    return 1
+
+
+def fill_colour(value: Span, image: Array) -> tuple[float, ...]:
+    """A fill colour with one value for each channel of `image`."""
+    channels = image.shape[2]
+    colour = tuple(value) if isinstance(value, Sequence) else (value,) * channels
+    if len(colour) != channels:
+        raise MXNetError(f"fill_value {value} needs one value, or {channels} for this picture.")
+    if image.dtype == np.uint8:
+        for level in colour:
+            arguments.whole("fill_value for a uint8 picture", level, 0, 255)
+    elif max(colour) > 1 and 0 < image.max() <= 1:
+        raise MXNetError(f"fill_value is {value} but the picture lies in 0-1. Divide it by 255.")
+    return colour
 
 
 def as_pil(image: Array) -> Image.Image:

@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
+from ndkit import arguments
+from ndkit.arguments import Array, Span
 from ndkit.errors import MXNetError
-from ndkit.transforms import checks
-from ndkit.transforms.base import Params, Transform, rng, to_dtype, uniform
-from ndkit.transforms.checks import Array, Span
+from ndkit.transforms.base import Params, Transform, rng, to_dtype, uniform, white
 
 
 class Blend(Transform):
@@ -14,9 +14,9 @@ class Blend(Transform):
 
     def __init__(self, amount: Span) -> None:
         if np.ndim(amount) == 0:
-            self.amount: Span = checks.number("amount", amount, 0, 1)
+            self.amount: Span = arguments.number("amount", amount, 0, 1)
         else:
-            self.amount = checks.pair("amount", amount, 0)
+            self.amount = arguments.pair("amount", amount, 0)
 
     def draw(self, image: Array) -> Params:
         return {"factor": uniform(self.amount, around=1)}
@@ -86,9 +86,9 @@ class RandomHLS(Transform):
     def __init__(
         self, hue: int = 0, lightness: int = 0, saturation: int = 0, wrap_hue: bool = True
     ) -> None:
-        self.hue = checks.whole("hue", hue, 0, 180)
-        self.lightness = checks.whole("lightness", lightness, 0, 255)
-        self.saturation = checks.whole("saturation", saturation, 0, 255)
+        self.hue = arguments.whole("hue", hue, 0, 180)
+        self.lightness = arguments.whole("lightness", lightness, 0, 255)
+        self.saturation = arguments.whole("saturation", saturation, 0, 255)
         self.wrap_hue = bool(wrap_hue)
 
     def draw(self, image: Array) -> Params:
@@ -100,7 +100,7 @@ class RandomHLS(Transform):
         if not (hue or lightness or saturation):
             return image
         if image.shape[2] == 1:  # grey has a lightness and nothing else
-            return to_dtype(image + lightness * checks.white(image) / 255, image.dtype)
+            return to_dtype(image + lightness * white(image) / 255, image.dtype)
         if image.dtype == np.uint8:
             # A byte has only 256 values, so shift those once and look every pixel up.
             table = self._shift(_EVERY_BYTE, hue, lightness, saturation).astype(np.uint8)
@@ -134,7 +134,7 @@ def _colours(image: Array) -> Array:
             f"Colour transforms need RGB or grey, not {image.shape[2]} channels. "
             "Decode() and mx.image.imread give RGB."
         )
-    checks.white(image)
+    white(image)
     return image
 
 

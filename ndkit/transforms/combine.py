@@ -4,9 +4,9 @@ import copy
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, TypeAlias
 
+from ndkit import arguments
 from ndkit.errors import MXNetError
 from ndkit.rng import keyed
-from ndkit.transforms import checks
 from ndkit.transforms.base import Params, Transform, rng
 
 Step: TypeAlias = Callable[[Any], Any]
@@ -92,7 +92,7 @@ class RandomApply(_Group):
 
     def __init__(self, transforms: Iterable[Step], prob: float = 0.5) -> None:
         super().__init__(transforms)
-        self.prob = checks.number("prob", prob, 0, 1)
+        self.prob = arguments.number("prob", prob, 0, 1)
 
     def record(self, image: Any) -> tuple[Any, Params]:
         applied = rng().random() < self.prob

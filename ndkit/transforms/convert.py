@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from ndkit import arguments
+from ndkit.arguments import Array, Span
 from ndkit.errors import MXNetError
 from ndkit.formats import picture
-from ndkit.transforms import checks
-from ndkit.transforms.base import Transform, as_array, like
-from ndkit.transforms.checks import Array, Span
+from ndkit.transforms.base import Transform, as_array, as_picture, like, white
 
 
 class _Conversion(Transform):
@@ -55,7 +55,7 @@ class ToTensor(_Conversion):
 
     def apply(self, image: Array) -> Array:
         channels_first = image.transpose(2, 0, 1).astype(np.float32, order="C")
-        return channels_first / np.float32(checks.white(image))
+        return channels_first / np.float32(white(image))
 
 
 class Normalize(_Conversion):
@@ -69,7 +69,7 @@ class Normalize(_Conversion):
     """
 
     def __init__(self, mean: Span, std: Span = 1, layout: str | None = None) -> None:
-        self.mean, self.std = checks.numbers("mean", mean), checks.numbers("std", std)
+        self.mean, self.std = arguments.numbers("mean", mean), arguments.numbers("std", std)
         if len({np.size(self.mean), np.size(self.std)} - {1}) > 1:
             raise MXNetError(f"mean {self.mean} and std {self.std} must have the same length.")
         if not np.all(np.greater(self.std, 0)):
@@ -81,7 +81,7 @@ class Normalize(_Conversion):
     def _unwrap(self, image: Any) -> Array:
         pixels = as_array(image)
         if pixels.ndim == 1:
-            checks.picture(pixels)
+            as_picture(pixels)
         return pixels
 
     def apply(self, image: Array) -> Array:

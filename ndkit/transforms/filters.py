@@ -5,16 +5,16 @@ from typing import Any
 import cv2
 import numpy as np
 
+from ndkit import arguments
+from ndkit.arguments import Array, Span
 from ndkit.errors import MXNetError
-from ndkit.transforms import checks
-from ndkit.transforms.base import Params, Transform, rng, to_dtype, uniform
-from ndkit.transforms.checks import Array, Span
+from ndkit.transforms.base import Params, Transform, fill_colour, rng, to_dtype, uniform, white
 from ndkit.transforms.resizing import random_box
 
 
 class _Gaussian(Transform):
     def __init__(self, sigma: Span, largest: float) -> None:
-        self.sigma = checks.span("sigma", sigma, 0, largest)
+        self.sigma = arguments.span("sigma", sigma, 0, largest)
 
     def draw(self, image: Array) -> Params:
         return {"sigma": uniform(self.sigma) if isinstance(self.sigma, tuple) else self.sigma}
@@ -45,7 +45,7 @@ class GaussianNoise(_Gaussian):
 
     def apply(self, image: Array, sigma: float, seed: int) -> Array:
         noise = np.random.default_rng(seed).standard_normal(image.shape, np.float32)
-        return to_dtype(image + noise * (sigma * checks.white(image)), image.dtype)
+        return to_dtype(image + noise * (sigma * white(image)), image.dtype)
 
 
 class RandomErasing(Transform):
@@ -62,10 +62,10 @@ class RandomErasing(Transform):
         ratio: Span = (0.3, 3.3),
         fill_value: Span = 0,
     ) -> None:
-        self.prob = checks.number("prob", prob, 0, 1)
-        self.scale = checks.pair("scale", scale, 0, 1)
-        self.ratio = checks.pair("ratio", ratio, 0.01, 100)
-        self.fill_value = checks.numbers("fill_value", fill_value)
+        self.prob = arguments.number("prob", prob, 0, 1)
+        self.scale = arguments.pair("scale", scale, 0, 1)
+        self.ratio = arguments.pair("ratio", ratio, 0.01, 100)
+        self.fill_value = arguments.numbers("fill_value", fill_value)
 
     def draw(self, image: Array) -> Params:
         box = random_box(image, self.scale, self.ratio) if rng().random() < self.prob else None
@@ -73,7 +73,7 @@ class RandomErasing(Transform):
 
     def apply(self, image: Array, top: int, left: int, height: int, width: int) -> Array:
         result = image.copy()
-        result[top : top + height, left : left + width] = checks.fill(self.fill_value, image)
+        result[top : top + height, left : left + width] = fill_colour(self.fill_value, image)
         return result
 
 
@@ -95,8 +95,8 @@ class Convolve(Transform):
                 f"The kernel must be rows of equal length, but its shape is {rows.shape}. "
                 "Write it like [[0, 1, 0], [1, -4, 1], [0, 1, 0]]."
             )
-        self.kernel = tuple(checks.numbers("Each kernel value", row) for row in rows)
-        self.offset = checks.number("offset", offset)
+        self.kernel = tuple(arguments.numbers("Each kernel value", row) for row in rows)
+        self.offset = arguments.number("offset", offset)
 
     def apply(self, image: Array) -> Array:
         return cv2.filter2D(image, -1, np.array(self.kernel, np.float64), delta=self.offset)

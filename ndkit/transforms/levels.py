@@ -1,8 +1,8 @@
 """Three ready-made strengths of augmentation, each adding to the one before."""
 
-from ndkit.transforms import checks
+from ndkit import arguments
+from ndkit.arguments import Ints
 from ndkit.transforms.base import Transform
-from ndkit.transforms.checks import Size
 from ndkit.transforms.colour import RandomHLS
 from ndkit.transforms.combine import Compose
 from ndkit.transforms.resizing import CenterCrop, RandomCrop
@@ -20,11 +20,11 @@ _ADDED: list[dict[str, float]] = [
 
 def level_flags(level: int) -> dict[str, float]:
     """Everything that `level` switches on."""
-    added = _ADDED[: checks.whole("level", level, 0, len(_ADDED))]
+    added = _ADDED[: arguments.whole("level", level, 0, len(_ADDED))]
     return {name: value for flags in added for name, value in flags.items()}
 
 
-def augmentation_level(level: int, size: Size) -> Compose:
+def augmentation_level(level: int, size: Ints) -> Compose:
     """The transforms of level 0, 1, 2 or 3, ending at `size`. They keep dtype, and expect uint8.
 
     Level 0 crops the centre. Level 1 crops at random and mirrors, level 2 adds colour shifts, and

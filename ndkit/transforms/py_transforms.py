@@ -8,10 +8,10 @@ from typing import Any
 
 from PIL import Image
 
+from ndkit.arguments import Array
 from ndkit.transforms import c_transforms
 from ndkit.transforms.base import as_pil
 from ndkit.transforms.c_transforms import *  # noqa: F403
-from ndkit.transforms.checks import Array
 
 __all__ = ["ComposeOp", "ToPIL", *c_transforms.__all__]
 

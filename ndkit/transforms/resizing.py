@@ -6,10 +6,10 @@ from enum import IntEnum
 import cv2
 import numpy as np
 
+from ndkit import arguments
+from ndkit.arguments import Array, Ints, Span
 from ndkit.errors import MXNetError
-from ndkit.transforms import checks
-from ndkit.transforms.base import Params, Transform, rng, uniform
-from ndkit.transforms.checks import Array, Size, Span
+from ndkit.transforms.base import Params, Transform, fill_colour, rng, uniform
 
 
 class Inter(IntEnum):
@@ -37,7 +37,7 @@ def checked_inter(interpolation: object) -> Inter:
 
 def resize(image: Array, height: int, width: int, interpolation: Inter = Inter.LINEAR) -> Array:
     """Stretch an (H, W, C) picture to (height, width, C)."""
-    checks.canvas(height, width)
+    arguments.canvas(height, width)
     # OpenCV's plain NEAREST shifts the picture by half a pixel.
     flag = cv2.INTER_NEAREST_EXACT if interpolation == Inter.NEAREST else interpolation
     result = cv2.resize(image, (width, height), interpolation=flag).reshape(height, width, -1)
@@ -65,7 +65,7 @@ class Resize(Transform):
 
     def __init__(
         self,
-        size: Size | None = None,
+        size: Ints | None = None,
         interpolation: Inter = Inter.LINEAR,
         *,
         height: int | None = None,
@@ -74,9 +74,9 @@ class Resize(Transform):
     ) -> None:
         given = [value for value in (size, height, width, short_edge) if value is not None]
         if len(given) == 1 and np.ndim(given[0]) == 0 and height is None and width is None:
-            self.short_edge = checks.whole("short_edge", given[0], 1)
+            self.short_edge = arguments.whole("short_edge", given[0], 1)
         elif short_edge is None:
-            self.height, self.width = checks.size(size, height, width)
+            self.height, self.width = arguments.size(size, height, width)
         else:
             raise MXNetError("Give Resize either one number as short_edge, or a height and width.")
         self.interpolation = checked_inter(interpolation)
@@ -96,13 +96,13 @@ class CenterCrop(Transform):
 
     def __init__(
         self,
-        size: Size | None = None,
+        size: Ints | None = None,
         *,
         height: int | None = None,
         width: int | None = None,
         enlarge: bool = False,
     ) -> None:
-        self.height, self.width = checks.size(size, height, width)
+        self.height, self.width = arguments.size(size, height, width)
         self.enlarge = bool(enlarge)
 
     def corner(self, spare_rows: int, spare_columns: int) -> Params:
@@ -157,7 +157,7 @@ class RandomResizedCrop(Transform):
 
     def __init__(
         self,
-        size: Size | None = None,
+        size: Ints | None = None,
         scale: Span = (0.08, 1.0),
         ratio: Span = (3 / 4, 4 / 3),
         interpolation: Inter = Inter.LINEAR,
@@ -165,9 +165,9 @@ class RandomResizedCrop(Transform):
         height: int | None = None,
         width: int | None = None,
     ) -> None:
-        self.height, self.width = checks.size(size, height, width)
-        self.scale = checks.pair("scale", scale, 0, 1)
-        self.ratio = checks.pair("ratio", ratio, 0.01, 100)
+        self.height, self.width = arguments.size(size, height, width)
+        self.scale = arguments.pair("scale", scale, 0, 1)
+        self.ratio = arguments.pair("ratio", ratio, 0.01, 100)
         self.interpolation = checked_inter(interpolation)
 
     def draw(self, image: Array) -> Params:
@@ -192,20 +192,20 @@ class Pad(Transform):
     `mode` is "constant", "edge", "reflect" or "symmetric", as in `np.pad`.
     """
 
-    def __init__(self, padding: Size, fill_value: Span = 0, mode: str = "constant") -> None:
-        sides = tuple(checks.whole("padding", side) for side in np.ravel(padding))
+    def __init__(self, padding: Ints, fill_value: Span = 0, mode: str = "constant") -> None:
+        sides = tuple(arguments.whole("padding", side) for side in np.ravel(padding))
         if len(sides) not in (1, 2, 4):
             raise MXNetError(f"padding needs one, two or four numbers, not {padding!r}.")
         if mode not in _BORDERS:
             raise MXNetError(f"mode must be one of {list(_BORDERS)}, not {mode!r}.")
         self.padding = sides[0] if len(sides) == 1 else sides
-        self.fill_value = checks.numbers("fill_value", fill_value)
+        self.fill_value = arguments.numbers("fill_value", fill_value)
         self.mode = mode
 
     def apply(self, image: Array) -> Array:
         top, bottom, left, right = np.repeat(self.padding, 4 // np.size(self.padding)).tolist()
-        checks.canvas(top + image.shape[0] + bottom, left + image.shape[1] + right)
-        colour = checks.fill(self.fill_value, image)
+        arguments.canvas(top + image.shape[0] + bottom, left + image.shape[1] + right)
+        colour = fill_colour(self.fill_value, image)
         border = _BORDERS[self.mode]
         return cv2.copyMakeBorder(image, top, bottom, left, right, border, value=colour)
 

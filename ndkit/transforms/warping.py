@@ -6,15 +6,15 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from ndkit.transforms import checks
-from ndkit.transforms.base import Params, Transform, rng, uniform
-from ndkit.transforms.checks import Array, Span
+from ndkit import arguments
+from ndkit.arguments import Array, Span
+from ndkit.transforms.base import Params, Transform, fill_colour, rng, uniform
 from ndkit.transforms.resizing import Inter, checked_inter
 
 
 class _Flip(Transform):
     def __init__(self, prob: float = 0.5) -> None:
-        self.prob = checks.number("prob", prob, 0, 1)
+        self.prob = arguments.number("prob", prob, 0, 1)
 
     def draw(self, image: Array) -> Params:
         return {"flip": rng().random() < self.prob}
@@ -43,8 +43,8 @@ class RandomRotation(Transform):
     def __init__(
         self, degrees: Span, fill_value: Span = 0, interpolation: Inter = Inter.LINEAR
     ) -> None:
-        self.degrees = checks.span("degrees", degrees, -360, 360)
-        self.fill_value = checks.numbers("fill_value", fill_value)
+        self.degrees = arguments.span("degrees", degrees, -360, 360)
+        self.fill_value = arguments.numbers("fill_value", fill_value)
         self.interpolation = checked_inter(interpolation)
 
     def draw(self, image: Array) -> Params:
@@ -77,12 +77,12 @@ class RandomAffine(Transform):
         fill_value: Span = 0,
         interpolation: Inter = Inter.LINEAR,
     ) -> None:
-        self.degrees = checks.span("degrees", degrees, -360, 360)
+        self.degrees = arguments.span("degrees", degrees, -360, 360)
         self.scale = _factor("scale", scale)
         self.aspect = _factor("aspect", aspect)
-        self.shear = checks.span("shear", shear, -10, 10)
-        self.shift = checks.span("shift", shift, -1, 1)
-        self.fill_value = checks.numbers("fill_value", fill_value)
+        self.shear = arguments.span("shear", shear, -10, 10)
+        self.shift = arguments.span("shift", shift, -1, 1)
+        self.fill_value = arguments.numbers("fill_value", fill_value)
         self.interpolation = checked_inter(interpolation)
 
     def draw(self, image: Array) -> Params:
@@ -104,8 +104,8 @@ class RandomAffine(Transform):
 def _factor(name: str, value: Span) -> Span:
     """A span around 1 that stays above 0."""
     if np.ndim(value) == 0:
-        return checks.number(name, value, 0, 0.99)
-    return checks.pair(name, value, 0.01, 100)
+        return arguments.number(name, value, 0, 0.99)
+    return arguments.pair(name, value, 0.01, 100)
 
 
 def linear_map(angle: float = 0, scale: float = 1, aspect: float = 1, shear: float = 0) -> Array:
@@ -126,7 +126,7 @@ def warp(
     image: Array, matrix: Array, size: Sequence[int], fill_value: Span, interpolation: Inter
 ) -> Array:
     """Move each pixel (x, y) to `matrix @ (x, y, 1)` on a canvas of `size`, (height, width)."""
-    colour = checks.fill(fill_value, image)
+    colour = fill_colour(fill_value, image)
     result = cv2.warpAffine(
         image, matrix, (size[1], size[0]), flags=interpolation, borderValue=colour
     )

@@ -7,9 +7,10 @@ from html import escape
 import numpy as np
 from IPython.display import display
 
+from ndkit.arguments import Array
 from ndkit.errors import MXNetError
 from ndkit.viz.numbers import short
-from ndkit.viz.pixels import Array, as_numbers
+from ndkit.viz.pixels import as_numbers
 
 _COLOURS = ["#2f7ed8", "#e8710a", "#1e9e6a", "#d6409f", "#8e6ce0", "#b59a00", "#17a2b8", "#888888"]
 _LEFT, _RIGHT, _BOTTOM, _LINE = 68, 18, 44, 20

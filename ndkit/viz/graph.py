@@ -8,10 +8,10 @@ from IPython.core.getipython import get_ipython
 from IPython.display import display
 
 from ndkit import tape
+from ndkit.arguments import Array
 from ndkit.context import CPU, move
 from ndkit.errors import MXNetError
 from ndkit.viz.numbers import short
-from ndkit.viz.pixels import Array
 from ndkit.viz.scene import Box, Rect, Scene, Text
 
 MAX_NODES = 100

@@ -5,8 +5,9 @@ from typing import SupportsFloat
 
 import numpy as np
 
+from ndkit.arguments import Array
 from ndkit.errors import MXNetError
-from ndkit.viz.pixels import Array, Limits, Pixels, as_numbers, to_pixels
+from ndkit.viz.pixels import Limits, Pixels, as_numbers, to_pixels
 
 MAX_CELLS = 2500
 _GRID = (

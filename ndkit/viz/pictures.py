@@ -9,18 +9,10 @@ import numpy as np
 from IPython.display import display
 from PIL import Image
 
+from ndkit.arguments import Array
 from ndkit.errors import MXNetError
 from ndkit.viz.numbers import numbers_html, short
-from ndkit.viz.pixels import (
-    Array,
-    Limits,
-    Pixels,
-    as_hwc,
-    as_numbers,
-    data_uri,
-    limits_of,
-    to_pixels,
-)
+from ndkit.viz.pixels import Limits, Pixels, as_hwc, as_numbers, data_uri, limits_of, to_pixels
 
 MAX_PICTURES = 256
 _MAX_NUMBERED_KERNELS, _MAX_NUMBERED_SIDE = 16, 7

@@ -1,16 +1,15 @@
 """Turn an array of any layout, dtype and range into the uint8 RGB pixels that a screen shows."""
 
 import base64
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ndkit.arguments import Array
 from ndkit.errors import MXNetError
 from ndkit.formats import picture
 from ndkit.tape import to_numpy
 
-Array = NDArray[Any]
 Pixels = NDArray[np.uint8]
 Limits = tuple[float, float]
 

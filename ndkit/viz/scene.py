@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ndkit.arguments import Array
 from ndkit.viz.numbers import cell_colours, short
-from ndkit.viz.pixels import Array, Limits
+from ndkit.viz.pixels import Limits
 
 # A colour is "#rrggbb" or one of these names: Jupyter's variable, and what to use outside Jupyter.
 THEME = {

@@ -6,9 +6,9 @@ import pytest
 from click.testing import CliRunner
 
 from ndkit.cli import main
+from ndkit.grader.authoring.release import notebook_text
 from ndkit.grader.exercise import Exercise
 from ndkit.grader.notebook import Cell
-from ndkit.grader.release import notebook_text
 
 IMPORTS = """\
 import itertools

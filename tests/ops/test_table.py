@@ -8,6 +8,7 @@ import pytest
 
 import ndkit as mx
 from ndkit import autograd, nd
+from ndkit.ops import plain  # noqa: F401  (the table uses it)
 
 M, V, CUBE, BATCH = (3, 4), (4,), (2, 3, 4), (2, 4, 5, 6)
 
@@ -42,6 +43,18 @@ def in_training(op, *args, **options):
 
 
 TABLE = [
+    (
+        "plain.convolution(a, b, (2, 1), (1, 0))",
+        "conv(a, b, 0, (2, 1), (1, 0))",
+        BATCH,
+        (3, 4, 2, 3),
+    ),
+    (
+        "plain.pooling(a, (3, 2), 'max', (2, 2), (1, 1))",
+        "pool(np.nanmax, a, (3, 2), 2, 1, 1)",
+        BATCH,
+    ),
+    ("plain.pooling(a, (2, 2), 'avg')", "pool(np.mean, a, (2, 2))", BATCH),
     *[(f"a.{f}()", f"np.{f}(a)", M) for f in "exp sin cos tanh abs square sign floor ceil".split()],
     ("a.abs().log()", "np.log(abs(a))", M),
     ("a.abs().sqrt()", "np.sqrt(abs(a))", M),
@@ -236,11 +249,11 @@ def test_the_table_names_every_op():
 
 @pytest.mark.parametrize("threads", [1, 3])
 def test_convolution_in_many_strips(monkeypatch, threads):
-    from ndkit.ops import convolution, cores
+    from ndkit.ops.fast import cores, strips
 
     blas = cores._blas()[0]
-    monkeypatch.setattr(convolution, "CPU_STRIP_BYTES", 1)
-    monkeypatch.setattr(convolution, "THREADED_BYTES", 0)
+    monkeypatch.setattr(strips, "CPU_STRIP_BYTES", 1)
+    monkeypatch.setattr(strips, "THREADED_BYTES", 0)
     monkeypatch.setattr(cores, "_blas", lambda: (blas, threads))
     ours = as_function("nd.Convolution(a, b, c, (3, 2), pad=(1, 1), num_filter=2, num_group=2)")
     values = inputs(("", "", (2, 2, 7, 3), (2, 1, 3, 2), (2,)))

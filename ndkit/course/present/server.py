@@ -17,7 +17,7 @@ from traitlets.config import Config
 from voila.app import Voila
 
 from ndkit.course.present.topics import TOPICS, Topic
-from ndkit.dataset.layout import Listing
+from ndkit.dataset.sources.listing import Listing
 from ndkit.errors import FormatError
 from ndkit.formats import picture as pictures
 

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from ndkit.viz.pixels import Array, Limits
+from ndkit.arguments import Array
+from ndkit.viz.pixels import Limits
 from ndkit.viz.scene import Box, Scene, Text
 
 _TITLE, _LARGEST_CELL = 26, 50

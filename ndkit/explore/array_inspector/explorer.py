@@ -10,13 +10,13 @@ import ipywidgets
 import numpy as np
 
 from ndkit import autograd, nd
+from ndkit.arguments import DTYPES, Array
 from ndkit.errors import MXNetError, ShapeError
 from ndkit.explore.array_inspector.drawing import draw_array
 from ndkit.explore.array_inspector.presets import PRESETS, TABLE
 from ndkit.explore.parts import Explorer, Panel, column, load_picture, row
 from ndkit.explore.parts.expression import evaluate, import_line, operands, parse, text_box
-from ndkit.ops.checks import DTYPES
-from ndkit.viz.pixels import Array, as_numbers
+from ndkit.viz.pixels import as_numbers
 from ndkit.viz.scene import Box, Scene, Text, shared_limits
 
 MAX_X, MAX_Y, WRITTEN = 144, 432, 99

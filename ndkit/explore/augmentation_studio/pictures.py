@@ -9,7 +9,8 @@ import numpy as np
 import ndkit.dataset as ds
 from ndkit.explore.parts import load_picture
 from ndkit.explore.parts.examples import examples
-from ndkit.transforms import Inter, Resize, checks
+from ndkit.transforms import Inter, Resize
+from ndkit.transforms.base import as_picture
 
 COUNT = 16
 SHORT_EDGE = 128
@@ -65,7 +66,7 @@ def _from_dataset(data: Path | ds.Dataset) -> Pictures:
 
 
 def _small(picture: Any) -> Any:
-    checks.picture(picture)
+    as_picture(picture)
     return _SHRINK(picture) if min(picture.shape[:2]) > SHORT_EDGE else picture
 
 

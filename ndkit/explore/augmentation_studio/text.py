@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ndkit import transforms as T
-from ndkit.dataset.mapping import name_of
+from ndkit.dataset.pipeline.columns import name_of
 from ndkit.explore.augmentation_studio.pictures import COUNT, STUDIO, Pictures
 from ndkit.tape import to_numpy
 from ndkit.transforms.combine import Stage

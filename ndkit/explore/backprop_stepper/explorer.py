@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ndkit import autograd, nd
+from ndkit.arguments import Array
 from ndkit.errors import MXNetError
 from ndkit.explore.backprop_stepper import telling
 from ndkit.explore.backprop_stepper.presets import PRESETS
@@ -13,7 +14,7 @@ from ndkit.explore.backprop_stepper.steps import Step, replay
 from ndkit.explore.parts import Explorer, Panel, Stepper, column, row
 from ndkit.explore.parts.expression import FUNCTIONS, evaluate, import_line, parse, text_box
 from ndkit.viz.graph import Diagram, Vertex, read_tape
-from ndkit.viz.pixels import Array, as_numbers
+from ndkit.viz.pixels import as_numbers
 from ndkit.viz.scene import Box, Scene
 
 RECORDED = "your_result"

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ndkit import tape
+from ndkit.arguments import Array
 from ndkit.context import CPU, move
 from ndkit.errors import MXNetError
 from ndkit.viz.graph import Vertex
-from ndkit.viz.pixels import Array
 
 MAX_ELEMENTS = 5_000_000  # on the whole tape, since every step keeps its numbers
 MAX_TABLE_SIDE = 12

@@ -4,10 +4,10 @@ from html import escape
 
 import numpy as np
 
+from ndkit.arguments import Array
 from ndkit.explore.backprop_stepper.steps import Handover, Step
 from ndkit.viz.graph import Vertex
 from ndkit.viz.numbers import numbers_html, short
-from ndkit.viz.pixels import Array
 
 CSS = """
 .nd-told { box-sizing: border-box; height: 9.6em; overflow: auto; }

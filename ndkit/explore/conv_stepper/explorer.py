@@ -8,6 +8,7 @@ import ipywidgets
 import numpy as np
 
 from ndkit import transforms
+from ndkit.arguments import Array
 from ndkit.errors import MXNetError
 from ndkit.explore.conv_stepper.drawing import draw_step
 from ndkit.explore.conv_stepper.gif import animate
@@ -16,7 +17,7 @@ from ndkit.explore.conv_stepper.working import Working
 from ndkit.explore.parts import Explorer, Panel, Stepper, column, load_picture, row
 from ndkit.explore.parts.download import Download
 from ndkit.formats.atomic import replacing
-from ndkit.viz.pixels import Array, Pixels, as_numbers
+from ndkit.viz.pixels import Pixels, as_numbers
 
 MAX_SIDE, MAX_KERNEL, MAX_CHANNELS, MAX_FRAMES = 10, 5, 3, 200
 _SLIDERS = {  # label, least, greatest

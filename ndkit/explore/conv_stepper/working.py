@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from ndkit import nd
+from ndkit.arguments import Array
 from ndkit.errors import MXNetError
 from ndkit.ops.windows import Slide
-from ndkit.viz.pixels import Array
 
 
 class Working:

@@ -12,15 +12,16 @@ from typing import Any
 import ipywidgets
 import numpy as np
 
+from ndkit.arguments import Array
 from ndkit.dataset import Source, fitting
-from ndkit.dataset.encoded import DECODING_THREADS, EncodedSource
-from ndkit.dataset.folder import FileSource
-from ndkit.dataset.inspection import stored_image
-from ndkit.dataset.workers import ordered_map
+from ndkit.dataset.packing.inspection import stored_image
+from ndkit.dataset.pipeline.workers import ordered_map
+from ndkit.dataset.sources.encoded import DECODING_THREADS, EncodedSource
+from ndkit.dataset.sources.folder import FileSource
 from ndkit.errors import MXNetError
 from ndkit.explore.dataset_browser.shelf import Shelf
 from ndkit.explore.parts import Explorer, Gallery, Panel, Preset, Stepper, column, row, shrink
-from ndkit.viz.pixels import Array, Pixels
+from ndkit.viz.pixels import Pixels
 
 COLUMNS, ROWS = 6, 3
 PAGE = COLUMNS * ROWS

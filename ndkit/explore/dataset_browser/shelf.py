@@ -11,10 +11,11 @@ import cv2
 import numpy as np
 
 from ndkit import samples
+from ndkit.arguments import Array
 from ndkit.dataset import Dataset, NumpySlicesDataset, Source
-from ndkit.dataset.inspection import examine, open_parts, stored_image
-from ndkit.dataset.labels import are_classes, tidy
-from ndkit.dataset.sample import Array, as_array
+from ndkit.dataset.packing.inspection import examine, open_parts, stored_image
+from ndkit.dataset.pipeline.sample import as_array
+from ndkit.dataset.sources.labels import are_classes, tidy
 from ndkit.errors import FormatError, MXNetError
 from ndkit.explore.parts import shrink
 from ndkit.formats import picture

@@ -8,6 +8,7 @@ import ipywidgets
 import numpy as np
 
 from ndkit import context, transforms
+from ndkit.arguments import Array
 from ndkit.errors import MXNetError
 from ndkit.explore.device_explorer.drawing import draw_moment
 from ndkit.explore.device_explorer.presets import PRESETS
@@ -23,7 +24,7 @@ from ndkit.explore.device_explorer.program import (
 from ndkit.explore.parts import Canvas, Explorer, Panel, Stepper, column, load_picture, row
 from ndkit.explore.parts.pictures import picture_code
 from ndkit.explore.parts.stepper import END
-from ndkit.viz.pixels import Array, Pixels, as_numbers
+from ndkit.viz.pixels import Pixels, as_numbers
 from ndkit.viz.source import highlight
 
 MAX_ELEMENTS = 2_000_000

@@ -6,8 +6,8 @@ from typing import Any
 
 import ndkit as mx
 from ndkit import context, nd
+from ndkit.arguments import Array
 from ndkit.errors import MXNetError
-from ndkit.viz.pixels import Array
 
 DEVICES = {"cpu(0)": mx.cpu(), "gpu(0)": mx.gpu(0), "gpu(1)": mx.gpu(1)}
 GPUS, MAX_PICTURES = 2, 64

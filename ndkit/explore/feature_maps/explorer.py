@@ -8,6 +8,7 @@ from typing import Any
 import ipywidgets
 import numpy as np
 
+from ndkit.arguments import Array
 from ndkit.explore.feature_maps.code import as_code
 from ndkit.explore.feature_maps.feeding import Prepare
 from ndkit.explore.feature_maps.presets import presets_for
@@ -19,7 +20,7 @@ from ndkit.explore.parts import classifier as shared
 from ndkit.explore.parts.still import montage
 from ndkit.viz.curves import curves_svg
 from ndkit.viz.numbers import short
-from ndkit.viz.pixels import Array, Pixels, to_pixels
+from ndkit.viz.pixels import Pixels, to_pixels
 
 COLUMNS, ROWS = 8, 2
 PAGE = COLUMNS * ROWS

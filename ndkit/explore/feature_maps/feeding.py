@@ -8,11 +8,12 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ndkit import autograd, nd, transforms
+from ndkit.arguments import Array
 from ndkit.dataset import fitting
 from ndkit.errors import MXNetError, ShapeError
 from ndkit.explore.parts.classifier import as_picture
 from ndkit.training.loop import Network, device_of
-from ndkit.viz.pixels import Array, Pixels
+from ndkit.viz.pixels import Pixels
 
 Prepare: TypeAlias = Callable[[Pixels], Any]
 

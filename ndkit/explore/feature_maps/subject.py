@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ndkit.arguments import Array
 from ndkit.errors import MXNetError
 from ndkit.explore.feature_maps import feeding
 from ndkit.explore.feature_maps.pruning import UNITS, pruned
@@ -18,7 +19,7 @@ from ndkit.explore.parts import classifier as shared
 from ndkit.explore.parts import load_picture
 from ndkit.gluon import Block
 from ndkit.tape import to_numpy
-from ndkit.viz.pixels import Array, Pixels
+from ndkit.viz.pixels import Pixels
 
 LIVE_VALUES = 2**21  # accuracy is measured at each move of the slider, on at most this much input
 

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ndkit import autograd, gluon, nd, tape
+from ndkit.arguments import Array
 from ndkit.errors import MXNetError
 from ndkit.ndarray import NDArray
 from ndkit.training.loop import Network, device_of
-from ndkit.viz.pixels import Array
 
 _NOT_SHOWN = {"reshape", "flatten", "expand_dims", "squeeze", "transpose", "Dropout"}
 _STEEP_AT_ZERO = {"sqrt", "log", "power"}

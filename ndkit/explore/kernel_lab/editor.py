@@ -6,8 +6,9 @@ import numpy as np
 import traitlets
 from anywidget import AnyWidget
 
+from ndkit.arguments import Array
 from ndkit.errors import MXNetError
-from ndkit.viz.pixels import Array, as_numbers
+from ndkit.viz.pixels import as_numbers
 
 MAX_SIZE, MAX_WEIGHT = 7, 1000
 

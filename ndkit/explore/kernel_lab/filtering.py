@@ -6,8 +6,9 @@ from typing import Any
 import cv2
 import numpy as np
 
+from ndkit.arguments import Array
 from ndkit.errors import MXNetError
-from ndkit.viz.pixels import Array, Pixels, to_pixels
+from ndkit.viz.pixels import Pixels, to_pixels
 
 # What lies beyond the edge, as np.pad's mode.
 BORDERS: dict[str, Any] = {

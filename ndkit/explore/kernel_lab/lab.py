@@ -5,6 +5,7 @@ import inspect
 import ipywidgets
 import numpy as np
 
+from ndkit.arguments import Array
 from ndkit.errors import MXNetError
 from ndkit.explore.kernel_lab.editor import MAX_SIZE, KernelEditor, as_kernel, resized
 from ndkit.explore.kernel_lab.filtering import (
@@ -22,7 +23,7 @@ from ndkit.explore.parts import Canvas, Explorer, Panel, column, load_picture, r
 from ndkit.explore.parts.pictures import picture_code
 from ndkit.explore.parts.still import montage, numbered
 from ndkit.viz.numbers import short
-from ndkit.viz.pixels import Array, Pixels
+from ndkit.viz.pixels import Pixels
 
 LONGEST = 512
 _CAPTIONS = {

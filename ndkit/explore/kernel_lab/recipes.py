@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ndkit.viz.pixels import Array
+from ndkit.arguments import Array
 
 
 def _offsets(size: int) -> tuple[Array, Array]:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from ndkit.arguments import Array
 from ndkit.explore.kernel_lab.filtering import COLOURS, SIGNED_REACH, Filtered, around
 from ndkit.explore.parts import NumberGrid, Panel, column, row
 from ndkit.viz.numbers import short
-from ndkit.viz.pixels import Array
 
 _LONGEST_SUM = 85  # characters
 

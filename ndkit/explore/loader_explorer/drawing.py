@@ -5,7 +5,7 @@ from html import escape
 
 import numpy as np
 
-from ndkit.dataset.sample import Array
+from ndkit.arguments import Array
 from ndkit.io.pictures import Pictures
 
 MOST_CELLS = 240

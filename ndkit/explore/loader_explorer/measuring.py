@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ndkit import rng
-from ndkit.dataset.epochs import Run
-from ndkit.dataset.workers import ordered_map
+from ndkit.dataset.pipeline.epochs import Run
+from ndkit.dataset.pipeline.workers import ordered_map
 from ndkit.formats import picture
 from ndkit.io.epochs import Job
 from ndkit.io.pictures import Loader

@@ -11,7 +11,7 @@ from typing import Any
 
 import ndkit.dataset as ds
 from ndkit import samples
-from ndkit.dataset.records import RecordDataset
+from ndkit.dataset.sources.records import RecordDataset
 from ndkit.errors import MXNetError
 
 MOST_PICTURES = 240

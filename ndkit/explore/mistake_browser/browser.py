@@ -8,12 +8,13 @@ from typing import Any
 import ipywidgets
 import numpy as np
 
+from ndkit.arguments import Array
 from ndkit.errors import MXNetError
 from ndkit.explore.mistake_browser.matrix import ANY, CSS, matrix_html
 from ndkit.explore.parts import Canvas, Explorer, Gallery, Panel, Preset, Value, column, row
 from ndkit.explore.parts import classifier as shared
 from ndkit.explore.parts.still import montage
-from ndkit.viz.pixels import Array, Pixels
+from ndkit.viz.pixels import Pixels
 
 COLUMNS, ROWS = 6, 2
 PAGE = COLUMNS * ROWS

@@ -4,7 +4,7 @@ from html import escape
 
 import numpy as np
 
-from ndkit.viz.pixels import Array
+from ndkit.arguments import Array
 
 ANY = -1
 MAX_CLASSES = 10

@@ -11,15 +11,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ndkit import autograd, gluon, init, nd, rng, samples, training, transforms
+from ndkit.arguments import Array
 from ndkit.context import CPU
-from ndkit.dataset.arrays import ArraySource
+from ndkit.dataset.sources.arrays import ArraySource
 from ndkit.errors import MXNetError
 from ndkit.gluon import nn
 from ndkit.io import DataIter
 from ndkit.tape import to_numpy
 from ndkit.training.batches import batches
 from ndkit.training.loop import Network, device_of
-from ndkit.viz.pixels import Array, Pixels, as_hwc, to_pixels
+from ndkit.viz.pixels import Pixels, as_hwc, to_pixels
 
 MAX_PICTURES, MAX_VALUES = 10_000, 2**26
 _BATCH_VALUES = 2**17

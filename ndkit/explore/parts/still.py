@@ -7,8 +7,9 @@ import matplotlib
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from ndkit.arguments import Array
 from ndkit.viz.numbers import cell_colours, ink, short
-from ndkit.viz.pixels import Array, Limits, Pixels
+from ndkit.viz.pixels import Limits, Pixels
 
 _WIDTH, _GAP, _LINE = 840, 10, 22
 FONT = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")

@@ -6,13 +6,11 @@ from typing import Any
 import numpy as np
 
 from ndkit import nd, rng
-from ndkit.dataset.arguments import worker_count
+from ndkit.arguments import one_of, whole, worker_count
+from ndkit.dataset.pipeline.workers import ordered_map
 from ndkit.dataset.stages import batch
-from ndkit.dataset.workers import ordered_map
 from ndkit.errors import MXNetError, ShapeError
 from ndkit.ndarray import NDArray
-from ndkit.ops.checks import one_of
-from ndkit.transforms.checks import whole
 
 
 def batchify(samples: list[Any]) -> Any:
@@ -76,7 +74,7 @@ class DataLoader:
         self._sampler = range(len(dataset)) if sampler is None else sampler
         self._batch_size, self._batch_sampler = batch_size or 1, batch_sampler
         self._shuffle, self._last_batch = shuffle, last_batch or "keep"
-        self._workers, self._prefetch = worker_count(num_workers), prefetch
+        self._workers, self._prefetch = worker_count("num_workers", num_workers), prefetch
         self._left_over: list[int] = []
 
     def __len__(self) -> int:

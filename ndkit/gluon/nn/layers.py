@@ -6,12 +6,12 @@ from typing import Any
 from numpy.typing import DTypeLike
 
 from ndkit import nd
+from ndkit.arguments import Ints, as_axis, as_ints
 from ndkit.context import CPU
 from ndkit.errors import MXNetError, ShapeError
 from ndkit.gluon.block import HybridBlock
 from ndkit.gluon.parameter import Init, Parameter
 from ndkit.ndarray import NDArray
-from ndkit.ops.checks import Ints, as_axis, as_ints
 
 
 class Activation(HybridBlock):

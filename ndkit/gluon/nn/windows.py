@@ -6,12 +6,13 @@ A size is one number, or (height, width). Each layer keeps its op's arguments in
 from typing import Any
 
 from ndkit import nd
+from ndkit.arguments import Ints, as_ints, one_of
 from ndkit.errors import ShapeError
 from ndkit.gluon.block import HybridBlock
 from ndkit.gluon.nn.layers import Weighted
 from ndkit.gluon.parameter import Init
 from ndkit.ndarray import NDArray
-from ndkit.ops.checks import Ints, as_ints, one_of, require_array
+from ndkit.ops.operands import require_array
 from ndkit.ops.windows import check_layout
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from ndkit import dataset as ds
-from ndkit.dataset.classic import cifar_files, mnist_files
+from ndkit.arguments import one_of
+from ndkit.dataset.sources.classic import cifar_files, mnist_files
 from ndkit.gluon.data.dataset import Dataset
 from ndkit.ndarray import NDArray
-from ndkit.ops.checks import one_of
 
 __all__ = ["CIFAR10", "MNIST", "FashionMNIST", "ImageFolderDataset"]
 

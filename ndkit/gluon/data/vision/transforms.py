@@ -9,15 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from ndkit import image, nd
+from ndkit import arguments, image, nd
 from ndkit import transforms as T
+from ndkit.arguments import Ints, Span
 from ndkit.errors import ShapeError
 from ndkit.gluon.block import Block
 from ndkit.ndarray import NDArray
-from ndkit.ops.checks import require_array
-from ndkit.transforms import checks
+from ndkit.ops.operands import require_array
 from ndkit.transforms.base import uniform
-from ndkit.transforms.checks import Size, Span
 
 __all__ = [
     "Cast",
@@ -59,7 +58,7 @@ class _Adapter(Block):
         return f"{type(self).__name__}()"
 
 
-def _both(size: Size) -> Any:
+def _both(size: Ints) -> Any:
     return (size, size) if np.ndim(size) == 0 else size
 
 
@@ -103,7 +102,7 @@ class Normalize(_Adapter):
 class Resize(_Adapter):
     """Stretch to (width, height). One number is a square, or with `keep_ratio` the short edge."""
 
-    def __init__(self, size: Size, keep_ratio: bool = False, interpolation: int = 1) -> None:
+    def __init__(self, size: Ints, keep_ratio: bool = False, interpolation: int = 1) -> None:
         if keep_ratio and np.ndim(size) == 0:
             super().__init__(image.ResizeAug(size, interpolation))
         else:
@@ -113,7 +112,7 @@ class Resize(_Adapter):
 class CenterCrop(_Adapter):
     """Cut (width, height) out of the middle. A picture that is too small is enlarged."""
 
-    def __init__(self, size: Size, interpolation: int = 1) -> None:
+    def __init__(self, size: Ints, interpolation: int = 1) -> None:
         super().__init__(image.CenterCropAug(_both(size), interpolation))
 
 
@@ -122,7 +121,7 @@ class RandomResizedCrop(_Adapter):
 
     def __init__(
         self,
-        size: Size,
+        size: Ints,
         scale: Span = (0.08, 1.0),
         ratio: Sequence[float] = (3 / 4, 4 / 3),
         interpolation: int = 1,
@@ -170,7 +169,7 @@ class RandomHue(_Adapter):
 
     def __init__(self, hue: float) -> None:
         super().__init__(self._turn)
-        self._hue = checks.number("hue", hue, 0)
+        self._hue = arguments.number("hue", hue, 0)
 
     def _turn(self, x: NDArray) -> NDArray:
         shift = {"hue": round(180 * uniform(self._hue))}

@@ -1,0 +1,60 @@
+"""Where a pipeline's random numbers come from: the seed, the stage and the epoch."""
+
+import contextvars
+import itertools
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from ndkit import rng
+from ndkit.arguments import whole
+from ndkit.dataset.pipeline.sample import Random
+
+RANDOM_STAGES = ("source", "order", "shuffle", "map", "filter", "split")
+
+
+@dataclass(frozen=True)
+class Run:
+    """One pass over a pipeline. Each stage hands it to the stage before."""
+
+    seed: int
+    epoch: int
+    branch: tuple[int, ...] = ()  # which input of each zip this is
+
+    def key(self, kind: str, *place: int) -> tuple[int, ...]:
+        """The arguments for `rng.keyed` that give one stage its own numbers in this epoch."""
+        return (self.seed, RANDOM_STAGES.index(kind), *place, self.epoch, *self.branch)
+
+    def random(self, kind: str, *place: int) -> Random:
+        """A generator that belongs to one stage in this epoch."""
+        with rng.keyed(*self.key(kind, *place)):
+            return rng.current()
+
+    def passes(self, count: int | None) -> Iterable["Run"]:
+        """The passes of a `repeat`, each with an epoch that no other pass has."""
+        first = self.epoch * (count or 2**32)
+        epochs = itertools.count(first) if count is None else range(first, first + count)
+        return (Run(self.seed, epoch, self.branch) for epoch in epochs)
+
+    def into(self, branch: int) -> "Run":
+        """The run for one input of a `zip`."""
+        return Run(self.seed, self.epoch, (*self.branch, branch))
+
+
+class EpochCounter:
+    """Numbers the iterations over one dataset, from 0 again whenever the seed is set."""
+
+    def __init__(self) -> None:
+        self._stream: object = None
+        self._next = 0
+
+    def start(self, epoch: int | None = None, seed: int | None = None) -> Run:
+        """The next epoch's run. Asking for a certain epoch does not count as an iteration."""
+        seed = rng.get_seed() if seed is None else whole("seed", seed)
+        if epoch is not None:
+            return Run(seed, whole("epoch", epoch))
+        # Seeding replaces the global generator, which is the one that an empty context sees.
+        stream = contextvars.Context().run(rng.current)
+        if stream is not self._stream:
+            self._stream, self._next = stream, 0
+        self._next += 1
+        return Run(seed, self._next - 1)

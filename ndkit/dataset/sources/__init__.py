@@ -1,0 +1,1 @@
+"""Where samples come from: folders, arrays, records and the classic datasets."""

@@ -1,0 +1,1 @@
+"""Starting an exercise, and releasing it to students."""

@@ -1,0 +1,1 @@
+"""A whole class: its submissions, its marks, and the reports and gradebooks made from them."""

@@ -1,0 +1,1 @@
+"""Questions, and judging one answer against its key. Nothing here reads a notebook."""

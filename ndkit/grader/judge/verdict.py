@@ -1,0 +1,154 @@
+"""Judging what an answer did against the key. Students' checks and grading both end here."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ndkit import context
+from ndkit.grader.judge.answer_key import Case, Key
+from ndkit.grader.judge.calling import Outcome, describe
+from ndkit.grader.judge.compare import Difference, Tolerance, difference, fingerprint
+from ndkit.grader.judge.criteria import Properties, resembles
+from ndkit.grader.judge.plain_data import thaw
+
+CHANGED = (
+    "Input changed in place",
+    "The caller's data is different after the call. Work on a copy, or build a new result.",
+)
+
+
+@dataclass
+class Verdict:
+    state: str  # "passed", "wrong", "error", "forbidden", "stopped" or "not attempted"
+    passed: int = 0
+    total: int = 0
+    message: str = ""
+    line: str = ""
+    mistake: tuple[str, str] | None = None
+    case: Case | None = None  # the smallest that failed
+    difference: Difference | None = None
+    hard_coded: bool = False
+
+
+def measured(key: Key, outcome: Outcome) -> Outcome:
+    """The outcome with its result reduced to what the check compares."""
+    if outcome.problem:
+        return outcome
+    return replace(outcome, value=key.check.measure(outcome.value))
+
+
+def judge(key: Key, outcomes: Sequence[Outcome]) -> Verdict:
+    """The verdict on one outcome per case. They may stop early, after a call that was stopped."""
+    total = len(key.cases)
+    if all(outcome.problem == "blank" for outcome in outcomes):
+        return Verdict("not attempted", total=total)
+    failures = []
+    for case, raw in zip(key.cases, outcomes, strict=False):
+        outcome, fault = _examine(key, case, raw)
+        if fault:
+            failures.append((case, outcome, fault))
+    if not failures:
+        return Verdict("passed", total, total)
+    case, outcome, fault = min(failures, key=lambda failure: _rank(*failure[:2]))
+    state = outcome.problem.replace("blank", "error") or "wrong"
+    verdict = Verdict(state, len(outcomes) - len(failures), total, fault.message, outcome.line)
+    if state != "forbidden":
+        verdict.case, verdict.difference = case, fault
+        verdict.mistake = _known_mistake(key, failures)
+        if not verdict.mistake and outcome.changed and not case.expected.changed:
+            verdict.mistake = CHANGED
+        verdict.hard_coded = not verdict.mistake and _is_hard_coded(key, failures)
+    return verdict
+
+
+def _rank(case: Case, outcome: Outcome) -> tuple[bool, bool, int]:
+    """What decides the mark comes first, then cases that the student has seen, then small ones."""
+    decisive = outcome.problem in ("forbidden", "stopped")
+    return not decisive, not case.visible, len(fingerprint(case.args, values=False))
+
+
+def _examine(key: Key, case: Case, raw: Outcome) -> tuple[Outcome, Difference | None]:
+    if raw.problem == "forbidden":
+        return raw, Difference(f"This question is to be answered without calling {raw.message}.")
+    if raw.problem:
+        return raw, Difference(raw.message or "This case raises NotImplementedError.")
+    try:
+        outcome = measured(key, raw)
+        fault = key.check.compare(case.expected.value, outcome.value)
+        return outcome, fault or _changes(key, case, raw) or _own_properties(key, case, raw)
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        message = f"The result is not of the kind that the question asks for ({describe(error)})."
+        return Outcome(problem="error", message=message), Difference(message)
+
+
+def _changes(key: Key, case: Case, outcome: Outcome) -> Difference | None:
+    """The arguments must be left as the solution leaves them."""
+    if not case.expected.changed and not outcome.changed:
+        return None
+    wanted, left = case.expected.changed or case.args, outcome.changed or case.args
+    for name, want, got in zip(key.parameters, wanted, left, strict=False):
+        if found := difference(want, got, Tolerance(), f"{name} after the call"):
+            should = "should be changed in place" if case.expected.changed else "must not change"
+            return replace(found, message=f"The argument {name} {should}. {found.message}")
+    return None
+
+
+def _own_properties(key: Key, case: Case, outcome: Outcome) -> Difference | None:
+    if not isinstance(key.check, Properties) or not key.check.own:
+        return None
+    with ExitStack() as folders, context.at_least(key.gpus):
+        args = thaw(case.args, folders)
+        for sentence, test in key.check.own.items():
+            for draw in outcome.value:
+                if not np.all(test(arrays_only(draw), *args)):
+                    return Difference(f"This does not always hold: {sentence}", yours=draw)
+    return None
+
+
+def arrays_only(plain: Any) -> Any:
+    """A student's result for a teacher's test: NDArrays as NumPy arrays, and no other objects."""
+    match plain:
+        case ("NDArray", [np.ndarray() as array, *_]):
+            return array
+        case list():
+            return [arrays_only(item) for item in plain if getattr(item, "kind", "") != "more"]
+        case tuple():
+            return tuple(map(arrays_only, plain))
+        case dict():
+            return {name: arrays_only(item) for name, item in plain.items()}
+    return plain
+
+
+Failure = tuple[Case, Outcome, Difference]
+
+
+def _known_mistake(key: Key, failures: list[Failure]) -> tuple[str, str] | None:
+    """The first known mistake that gives what the answer gave, in every case that it failed."""
+    for position, (name, advice) in enumerate(key.mistakes):
+        if all(is_alike(key, case.mistakes[position], yours) for case, yours, _ in failures):
+            return name, advice
+    return None
+
+
+def is_alike(key: Key, known: Outcome, yours: Outcome) -> bool:
+    if known.problem or yours.problem:
+        return (known.problem, known.message[:40]) == (yours.problem, yours.message[:40])
+    same_changes = (known.changed is None) == (yours.changed is None)
+    return same_changes and resembles(key.check, known.value, yours.value)
+
+
+def _is_hard_coded(key: Key, failures: list[Failure]) -> bool:
+    """Whether the answer knows cases that students can see, and next to no others. The hidden ones
+    come in the same sizes, so an honest answer that is partly right passes some of both."""
+    seen = sum(case.visible for case in key.cases)
+    hidden = len(key.cases) - seen
+    if not hidden or any(outcome.problem == "stopped" for _, outcome, _ in failures):
+        return False
+    seen_failed = sum(case.visible for case, _, _ in failures)
+    hidden_failed = len(failures) - seen_failed
+    if not seen_failed:
+        return seen > 0 and hidden_failed >= 0.8 * hidden
+    return seen_failed < seen and hidden_failed == hidden

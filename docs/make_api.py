@@ -7,6 +7,7 @@ from types import ModuleType
 
 import ndkit
 from ndkit.ops import plain
+from ndkit.transforms import c_transforms, py_transforms
 
 PAGE = Path(__file__).with_name("api.md")
 INTRODUCTION = """# API reference
@@ -82,7 +83,8 @@ def sections(title: str, module: ModuleType, seen: dict[int, str]) -> list[str]:
 
 def page() -> str:
     seen: dict[int, str] = {}
-    found = sections("ndkit", ndkit, seen) + sections("ndkit.ops.plain", plain, seen)
+    modules = ndkit, c_transforms, py_transforms, plain
+    found = [part for module in modules for part in sections(module.__name__, module, seen)]
     return "\n".join([INTRODUCTION, *found])
 
 

@@ -8,7 +8,9 @@ import functools
 import inspect
 import math
 import operator
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from numbers import Real
 from typing import Any, TypeAlias, TypeVar
 
@@ -82,7 +84,8 @@ def size(size: Ints | None, height: int | None, width: int | None) -> tuple[int,
         sides = [height, width] if size is None else []
     if len(sides) != 2 or None in sides:
         raise MXNetError("Give the size once: as (height, width), or as height= and width=.")
-    return canvas(whole("height", sides[0], 1), whole("width", sides[1], 1))
+    of = "" if size is None else "size: "
+    return canvas(whole(f"{of}height", sides[0], 1), whole(f"{of}width", sides[1], 1))
 
 
 def canvas(height: int, width: int) -> tuple[int, int]:
@@ -115,9 +118,7 @@ def as_dtype(dtype: DTypeLike | None, allowed: tuple[str, ...] = DTYPES) -> np.d
     except TypeError:
         found = None
     if found is None or found not in _dtypes(allowed):
-        raise MXNetError(
-            f"There is no dtype {dtype!r} here: dtype must be one of {', '.join(allowed)}."
-        )
+        raise MXNetError(f"dtype must be one of {', '.join(allowed)}, not {dtype!r}.")
     return found
 
 
@@ -169,3 +170,13 @@ def refuse_text(switches: Mapping[str, Any]) -> None:
     for name, value in switches.items():
         if isinstance(value, str):
             raise MXNetError(f"{name} is the text {value!r}. Write it without quotes.")
+
+
+@contextmanager
+def known_as(names: Mapping[str, str]) -> Iterator[None]:
+    """For an adapter that hands its arguments on under other names: an error gets the user's."""
+    try:
+        yield
+    except MXNetError as error:
+        error.args = (re.sub(r"^\w+", lambda word: names.get(word[0], word[0]), str(error)),)
+        raise

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 import ndkit
+from ndkit.arguments import known_as
 
 _PATH = click.Path(path_type=Path)
 
@@ -75,7 +76,10 @@ def pack(folder: Path, out: Path, quiet: bool, **options: Any) -> None:
     OUT's suffix picks the format: .pkl, .pkl.gz, .npz, .h5, or .rec (with .idx and .lst). FOLDER
     may also be a .lst file, with any number of labels for each picture, or another packed file.
     """
-    with warnings.catch_warnings(record=True) as caught:
+    flags = {
+        option.name or "": option.opts[0] for option in click.get_current_context().command.params
+    }
+    with warnings.catch_warnings(record=True) as caught, known_as(flags):
         packed = ndkit.dataset.pack(folder, out, progress=not quiet, **_given(options))
     for warning in caught:
         click.echo(f"Warning: {warning.message}", err=True)

@@ -4,6 +4,7 @@ from .packing.normalise import mean_and_std, to_signed_unit
 from .packing.pack import pack
 from .pipeline.dataset import Dataset
 from .pipeline.source import Source
+from .pipeline.watching import watch
 from .pipeline.zipping import zip
 from .sources.classic import Cifar10Dataset, MnistDataset
 from .sources.downloads import download
@@ -28,5 +29,6 @@ __all__ = [
     "mean_and_std",
     "pack",
     "to_signed_unit",
+    "watch",
     "zip",
 ]

@@ -95,7 +95,8 @@ def each(
     function: Callable[[Sample], T],
     stage: str,
     key: tuple[int, ...],
-    workers: int,
+    workers: int = 0,
+    first: int = 0,
 ) -> Generator[T, None, None]:
     """Call a function on each sample, with random numbers that belong to the sample's position."""
 
@@ -107,7 +108,7 @@ def each(
         except Exception as error:
             raise failure(stage, sample.name, error) from error
 
-    return ordered_map(work, enumerate(samples), workers)
+    return ordered_map(work, enumerate(samples, first), workers)
 
 
 def side_by_side(streams: Sequence[Stream]) -> Stream:

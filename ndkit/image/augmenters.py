@@ -4,21 +4,18 @@ Those that change colours work on the 0-255 scale. They round and clip uint8, an
 unclipped as MXNet does.
 """
 
-import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
 from ndkit import arguments
 from ndkit import transforms as T
-from ndkit.arguments import Array, Span
+from ndkit.arguments import Span
 from ndkit.errors import MXNetError
 from ndkit.image import functions
-from ndkit.io.augmentation import PCANoise
 from ndkit.ndarray import NDArray
-from ndkit.transforms.base import as_array, as_picture, like, to_dtype, uniform
-from ndkit.transforms.colour import Blend
+from ndkit.transforms.mxnet_colour import HueTurn, Jitter, PCANoise, RandomGrey
+from ndkit.transforms.mxnet_geometry import interp_number
+from ndkit.transforms.mxnet_tensors import color_normalize
 
 Aug = Callable[[NDArray], NDArray]
 
@@ -95,6 +92,8 @@ class CastAug(Augmenter):
     """Change the dtype to `typ`, and not the values."""
 
     def __init__(self, typ: Any = "float32") -> None:
+        with arguments.known_as({"dtype": "typ"}):
+            arguments.as_dtype(typ)
         self.typ = typ
 
     def __call__(self, src: NDArray) -> NDArray:
@@ -108,55 +107,40 @@ class ColorNormalizeAug(Augmenter):
         self.mean, self.std = mean, std
 
     def __call__(self, src: NDArray) -> NDArray:
-        return functions.color_normalize(src, self.mean, self.std)
+        return color_normalize(src, self.mean, self.std)
 
 
-class _ColourAug(Augmenter):
-    def __call__(self, src: NDArray) -> NDArray:
-        pixels = as_picture(as_array(src))
-        values = self._change(pixels.astype(np.float32))
-        rounded = to_dtype(values, pixels.dtype) if pixels.dtype == np.uint8 else values
-        return like(src, rounded.astype(pixels.dtype, copy=False))
-
-    def _change(self, values: Array) -> Array:
-        raise NotImplementedError
-
-
-def _jitter(kind: type[Blend], amount: float, values: Array) -> Array:
-    return kind.blend(values, uniform(amount, around=1))
-
-
-class BrightnessJitterAug(_ColourAug):
+class BrightnessJitterAug(Augmenter):
     """Multiply by a factor from 1 ± `brightness`."""
 
     def __init__(self, brightness: float) -> None:
         self.brightness = arguments.number("brightness", brightness, 0)
 
-    def _change(self, values: Array) -> Array:
-        return _jitter(T.RandomBrightness, self.brightness, values)
+    def __call__(self, src: NDArray) -> NDArray:
+        return Jitter({T.RandomBrightness: self.brightness})(src)
 
 
-class ContrastJitterAug(_ColourAug):
+class ContrastJitterAug(Augmenter):
     """Scale the distance from the mean grey by a factor from 1 ± `contrast`."""
 
     def __init__(self, contrast: float) -> None:
         self.contrast = arguments.number("contrast", contrast, 0)
 
-    def _change(self, values: Array) -> Array:
-        return _jitter(T.RandomContrast, self.contrast, values)
+    def __call__(self, src: NDArray) -> NDArray:
+        return Jitter({T.RandomContrast: self.contrast})(src)
 
 
-class SaturationJitterAug(_ColourAug):
+class SaturationJitterAug(Augmenter):
     """Scale each pixel's distance from grey by a factor from 1 ± `saturation`."""
 
     def __init__(self, saturation: float) -> None:
         self.saturation = arguments.number("saturation", saturation, 0)
 
-    def _change(self, values: Array) -> Array:
-        return _jitter(T.RandomSaturation, self.saturation, values)
+    def __call__(self, src: NDArray) -> NDArray:
+        return Jitter({T.RandomSaturation: self.saturation})(src)
 
 
-class ColorJitterAug(_ColourAug):
+class ColorJitterAug(Augmenter):
     """Jitter brightness, contrast and saturation, in a random order."""
 
     def __init__(self, brightness: float, contrast: float, saturation: float) -> None:
@@ -164,42 +148,30 @@ class ColorJitterAug(_ColourAug):
         self.contrast = arguments.number("contrast", contrast, 0)
         self.saturation = arguments.number("saturation", saturation, 0)
 
-    def _change(self, values: Array) -> Array:
+    def __call__(self, src: NDArray) -> NDArray:
         kinds = T.RandomBrightness, T.RandomContrast, T.RandomSaturation
         amounts = self.brightness, self.contrast, self.saturation
-        for i in T.rng().permutation(3):
-            values = _jitter(kinds[i], amounts[i], values)
-        return values
+        return Jitter(dict(zip(kinds, amounts, strict=True)))(src)
 
 
-class HueJitterAug(_ColourAug):
+class HueJitterAug(Augmenter):
     """Turn the colours about the grey axis, by up to `hue` half turns either way."""
-
-    # Television's colour space, YIQ: a brightness, and two axes of colour.
-    _TO_YIQ = np.array([[0.299, 0.587, 0.114], [0.596, -0.274, -0.321], [0.211, -0.523, 0.311]])
 
     def __init__(self, hue: float) -> None:
         self.hue = arguments.number("hue", hue, 0)
 
-    def _change(self, values: Array) -> Array:
-        if values.shape[2] != 3:
-            return values
-        angle = math.pi * uniform(self.hue)
-        cos, sin = math.cos(angle), math.sin(angle)
-        turn = np.array([[1, 0, 0], [0, cos, -sin], [0, sin, cos]])
-        return values @ np.linalg.solve(self._TO_YIQ, turn @ self._TO_YIQ).T.astype(np.float32)
+    def __call__(self, src: NDArray) -> NDArray:
+        return HueTurn(self.hue)(src)
 
 
-class RandomGrayAug(_ColourAug):
+class RandomGrayAug(Augmenter):
     """With probability `p`, set all three channels to 0.21 R + 0.72 G + 0.07 B."""
 
     def __init__(self, p: float) -> None:
         self.p = arguments.number("p", p, 0, 1)
 
-    def _change(self, values: Array) -> Array:
-        if values.shape[2] != 3 or T.rng().random() >= self.p:
-            return values
-        return (values @ np.array([[0.21], [0.72], [0.07]], np.float32)).repeat(3, axis=2)
+    def __call__(self, src: NDArray) -> NDArray:
+        return RandomGrey(self.p)(src)
 
 
 def CreateAugmenter(
@@ -224,7 +196,7 @@ def CreateAugmenter(
     """
     if rand_resize and not rand_crop:
         raise MXNetError("rand_resize is a kind of random crop: pass rand_crop=True as well.")
-    size = data_shape[2], data_shape[1]
+    size, inter_method = (data_shape[2], data_shape[1]), interp_number("inter_method", inter_method)
     augmenters: list[Aug] = [ResizeAug(resize, inter_method)] if resize > 0 else []
     if rand_resize:
         augmenters.append(RandomSizedCropAug(size, 0.08, (3 / 4, 4 / 3), inter_method))
@@ -238,7 +210,7 @@ def CreateAugmenter(
         (brightness or contrast or saturation, ColorJitterAug(brightness, contrast, saturation)),
         (hue, HueJitterAug(hue)),
         (pca_noise, PCANoise(pca_noise)),
-        (rand_gray, RandomGrayAug(rand_gray)),
+        (rand_gray, RandomGrayAug(arguments.number("rand_gray", rand_gray, 0, 1))),
         (mean is not None or std is not None, ColorNormalizeAug(mean, std)),
     ]
     return augmenters + [augmenter for wanted, augmenter in optional if wanted]

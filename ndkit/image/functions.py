@@ -5,29 +5,26 @@ area to shrink) or 10 at random. Resizing and cropping keep dtype and range.
 """
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-import cv2
 import numpy as np
 
-from ndkit import arguments, nd
+from ndkit import arguments
 from ndkit.arguments import Array, Span
 from ndkit.errors import MXNetError
 from ndkit.ndarray import NDArray
-from ndkit.transforms import CenterCrop, RandomCrop, resizing, rng
+from ndkit.transforms import CenterCrop, RandomCrop, resizing
 from ndkit.transforms.base import as_array, as_picture, like
+from ndkit.transforms.mxnet_geometry import fitted, numbered_resize
+from ndkit.transforms.mxnet_tensors import color_normalize as color_normalize
 
 Box: TypeAlias = tuple[int, int, int, int]
 
 
 def imresize(src: NDArray, w: int, h: int, interp: int = 1) -> NDArray:
     """Stretch an (H, W, C) picture to `w` wide and `h` high. Keeps dtype."""
-    pixels = _pixels(src)
-    height, width = arguments.size(None, h, w)
-    # OpenCV's own modes, as in MXNet: its nearest is half a pixel off that of transforms.Resize.
-    flag = _interpolation(interp, height - pixels.shape[0], width - pixels.shape[1])
-    resized = cv2.resize(pixels, (width, height), interpolation=flag)
-    return like(src, resized.reshape(height, width, -1))
+    height, width = arguments.whole("h", h, 1), arguments.whole("w", w, 1)
+    return like(src, numbered_resize(_pixels(src), height, width, interp))
 
 
 def resize_short(src: NDArray, size: int, interp: int = 2) -> NDArray:
@@ -84,21 +81,10 @@ def random_size_crop(
     return fixed_crop(src, *box, size, interp), box
 
 
-def color_normalize(src: NDArray, mean: Any, std: Any = None) -> NDArray:
-    """A new array of (src - mean) / std. An integer picture gives float32."""
-    src = src if isinstance(src, NDArray) else nd.array(src)
-    result = src.copy() if np.dtype(src.dtype).kind == "f" else src.astype("float32")
-    if mean is not None:
-        result = result - nd.array(mean, ctx=src.context, dtype=result.dtype)
-    if std is not None:
-        result = result / nd.array(std, ctx=src.context, dtype=result.dtype)
-    return result
-
-
 def width_and_height(size: Sequence[int]) -> tuple[int, int]:
     if np.shape(size) != (2,):
         raise MXNetError(f"size must be a pair (width, height), not {size!r}.")
-    return arguments.whole("width", size[0], 1), arguments.whole("height", size[1], 1)
+    return arguments.whole("size: width", size[0], 1), arguments.whole("size: height", size[1], 1)
 
 
 def _pixels(src: NDArray) -> Array:
@@ -110,24 +96,7 @@ def _crop(
 ) -> tuple[NDArray, Box]:
     pixels = _pixels(src)
     width, height = width_and_height(size)
-    rows, columns = pixels.shape[:2]
-    if rows * width < columns * height:  # the height is the first to run out
-        box_width, box_height = min(width, width * rows // height), min(height, rows)
-    else:
-        box_width, box_height = min(width, columns), min(height, height * columns // width)
-    crop = kind(height=max(1, box_height), width=max(1, box_width))
+    crop = fitted(kind, pixels, height, width)
     corner = crop.draw(pixels)
     box = corner["left"], corner["top"], crop.width, crop.height
     return fixed_crop(src, *box, size, interp), box
-
-
-def _interpolation(interp: int, extra_rows: int, extra_columns: int) -> int:
-    if interp == 9 and extra_rows > 0 and extra_columns > 0:
-        return cv2.INTER_CUBIC
-    if interp == 9:
-        return cv2.INTER_AREA if extra_rows < 0 and extra_columns < 0 else cv2.INTER_LINEAR
-    if interp == 10:
-        return int(rng().integers(5))
-    if interp not in range(5):
-        raise MXNetError(f"interp must be 0 to 4, 9 or 10, not {interp!r}.")
-    return int(interp)

@@ -1,7 +1,6 @@
 """ImageIter: batches from a .rec, or from a list and a folder, through your own augmenters."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,9 +14,8 @@ from ndkit.dataset.sources.records import RecordDataset
 from ndkit.errors import MXNetError
 from ndkit.formats.lst import Entry
 from ndkit.image.augmenters import Aug, CreateAugmenter
-from ndkit.io import pictures
-from ndkit.io.epochs import last_batch_rule
-from ndkit.io.pictures import Loader, MXDataIter
+from ndkit.io.epoch_iter import last_batch_rule
+from ndkit.io.picture_iter import Joiner, MXDataIter, Pictures, labels_of, part_of
 from ndkit.io.protocol import describe_data, describe_label
 from ndkit.ndarray import NDArray
 from ndkit.tape import to_numpy
@@ -62,28 +60,37 @@ class ImageIter(MXDataIter):
             )
         data = describe_data(data_name, batch_size, data_shape, "float32")
         dtype = arguments.as_dtype(dtype, ("float32", "float64", "int32", "int64"))
-        source: pictures.Pictures
+        label = describe_label(label_name, batch_size, label_width, dtype)
+        source: Pictures
         if path_imgrec:
-            source = RecordDataset(path_imgrec, path_imgidx or None)
+            source = RecordDataset(path_imgrec, path_imgidx or None, shuffle=shuffle)
         elif path_imglist or imglist:
-            source = ImageListDataset(path_imglist or _entries(imglist or []), path_root)
+            listed = path_imglist or _entries(imglist or [])
+            source = ImageListDataset(listed, path_root, shuffle=shuffle)
         else:
             raise MXNetError("ImageIter needs path_imgrec, path_imglist or imglist.")
         self.auglist = CreateAugmenter(data_shape, **augmentation) if aug_list is None else aug_list
         self.data_shape, self.label_width = data.shape[1:], label_width
-        loader = Loader(
-            source=source,
-            part=pictures.part_of(source, num_parts, part_index),
-            shuffle=shuffle,
-            transform=partial(_augment, self.auglist),
-            store=_store,
-            data=data,
-            label=describe_label(label_name, batch_size, label_width, dtype),
-            labels_by_id=pictures.labels_by_id(path_imglist if path_imgrec else None),
-            part_index=part_index,
-        )
-        super().__init__(loader, last_batch_rule(last_batch_handle))
-        self.num_image = len(loader.part)
+        part = part_of(source, num_parts, part_index)
+        labels = labels_of(part, label_width, path_imglist if path_imgrec else None)
+        join = Joiner(data, label, _store, labels, source.ids)
+        super().__init__(part, [self._augment], join, last_batch_rule(last_batch_handle))
+        self.num_image = len(part)
+
+    def _augment(self, pixels: Array) -> Array:
+        augmented = NDArray(pixels, cpu())
+        for augmenter in self.auglist:
+            augmented = augmenter(augmented)
+        image, (channels, height, width) = to_numpy(augmented), self.data_shape
+        if image.shape != (height, width, channels):
+            advice = f"Add CenterCropAug(({width}, {height})) to aug_list."
+            if image.shape[2:] != (channels,):
+                advice = "Leave the channels last and their number as it is: ImageIter moves them."
+            raise MXNetError(
+                f"the augmenters gave shape {image.shape}, but data_shape {self.data_shape} needs "
+                f"{(height, width, channels)}. {advice}"
+            )
+        return image
 
     def _rolled_over_pad(self, carried: int) -> int:
         return self.batch_size - carried
@@ -102,21 +109,5 @@ def _entries(imglist: Sequence[Sequence[Any]]) -> list[Entry]:
     return entries
 
 
-def _augment(augmenters: Sequence[Aug], pixels: Array) -> Array:
-    image = NDArray(pixels, cpu())
-    for augmenter in augmenters:
-        image = augmenter(image)
-    return to_numpy(image)
-
-
 def _store(image: Array, place: Array) -> None:
-    channels, height, width = place.shape
-    if image.shape != (height, width, channels):
-        advice = f"Add CenterCropAug(({width}, {height})) to aug_list."
-        if image.shape[2:] != (channels,):
-            advice = "Leave the channels last and their number as it is: ImageIter moves them."
-        raise MXNetError(
-            f"the augmenters gave shape {image.shape}, but data_shape {place.shape} needs "
-            f"{(height, width, channels)}. {advice}"
-        )
     place[...] = image.transpose(2, 0, 1)

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from ndkit import nd, rng
-from ndkit.arguments import Array, argument_names, as_dtype, refuse_text, refuse_unknown, whole
+from ndkit.arguments import argument_names, as_dtype, refuse_text, refuse_unknown, whole
 from ndkit.context import Context
-from ndkit.dataset.pipeline.epochs import Run
+from ndkit.dataset.pipeline.batcher import Batcher, Job
+from ndkit.dataset.pipeline.source import Source
 from ndkit.errors import MXNetError
-from ndkit.io.epochs import EpochIter, Job, last_batch_rule
+from ndkit.io.epoch_iter import EpochIter, last_batch_rule
 from ndkit.io.protocol import BATCH_DTYPES, DataBatch, DataDesc, DataIter, check_batch_bytes
 from ndkit.ndarray import NDArray
 
@@ -46,7 +47,8 @@ class NDArrayIter(EpochIter):
         self.shuffle, self.layout = shuffle, layout
         self._axis = layout.find("N")
         self.num_data = self._count_samples()
-        super().__init__(batch_size, self._indices, self._take, last_batch_rule(last_batch_handle))
+        rows, size = Source(self.num_data, shuffle=shuffle), whole("batch_size", batch_size, 1)
+        super().__init__(Batcher(rows, None, self._take, size, last_batch_rule(last_batch_handle)))
         if self.batch_size > self.num_data:  # otherwise a batch is no larger than the data
             for described in self.provide_data:
                 check_batch_bytes(described.shape, described.dtype)
@@ -76,14 +78,12 @@ class NDArrayIter(EpochIter):
         shape[self._axis] = self.batch_size
         return DataDesc(name, tuple(shape), array.dtype, self.layout)
 
-    def _indices(self, run: Run) -> Array:
-        indices = np.arange(self.num_data)
-        return run.random("order").permutation(indices) if self.shuffle else indices
+    def _take(self, job: Job, _: object) -> DataBatch:
+        indices = np.array(job.indices)
 
-    def _take(self, job: Job) -> DataBatch:
         def rows(array: NDArray) -> NDArray:
             with array.context:
-                return NDArray(array.array.take(job.indices, self._axis), array.context)
+                return NDArray(array.array.take(indices, self._axis), array.context)
 
         data = [rows(array) for _, array in self.data]
         return DataBatch(data, [rows(array) for _, array in self.label], job.pad)

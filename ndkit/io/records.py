@@ -7,16 +7,24 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ndkit import arguments
-from ndkit.arguments import MAX_WORKERS, Array, argument_names, number, refuse_unknown, whole
+from ndkit.arguments import (
+    MAX_WORKERS,
+    Array,
+    argument_names,
+    as_dtype,
+    number,
+    refuse_text,
+    refuse_unknown,
+    whole,
+    worker_count,
+)
 from ndkit.context import Context, cpu
 from ndkit.dataset.sources.loading import AnyPath
 from ndkit.dataset.sources.records import RecordDataset
 from ndkit.errors import MXNetError
-from ndkit.io import pictures
-from ndkit.io.augmentation import record_transform
-from ndkit.io.pictures import Loader, MXDataIter
+from ndkit.io.picture_iter import Joiner, MXDataIter, labels_of, part_of
 from ndkit.io.protocol import BATCH_DTYPES, describe_data, describe_label
+from ndkit.io.record_steps import record_transform
 
 # MXNet's arguments that tune its own reader, and those for features that ndkit lacks.
 _IGNORED = ["verbose", "device_id", "shuffle_chunk_size", "shuffle_chunk_seed"]
@@ -85,32 +93,28 @@ class ImageRecordIter(MXDataIter):
         _check_arguments({"shuffle": shuffle, "round_batch": round_batch, **augmentation})
         if path_imgrec is None or data_shape is None or batch_size is None:
             raise MXNetError("ImageRecordIter needs path_imgrec, data_shape and batch_size.")
-        dtype = "float32" if dtype is None else dtype
-        dtype = arguments.as_dtype(dtype, BATCH_DTYPES)
+        dtype = as_dtype(dtype, BATCH_DTYPES).name
         data = describe_data(data_name, batch_size, data_shape, dtype)
         wanted = {name: value for name, value in augmentation.items() if name not in _IGNORED}
         self.transform = record_transform((data.shape[2], data.shape[3]), **wanted)
         mean, std = (mean_r, mean_g, mean_b, mean_a), (std_r, std_g, std_b, std_a)
-        source = RecordDataset(path_imgrec, path_imgidx or None)
-        loader = Loader(
-            source=source,
-            part=pictures.part_of(source, num_parts, part_index, by_bytes=not path_imgidx),
-            shuffle=shuffle,
-            transform=self.transform,
-            store=_normaliser(mean, std, scale, dtype),
-            data=data,
-            label=describe_label(label_name, batch_size, label_width, "float32"),
-            labels_by_id=pictures.labels_by_id(path_imglist),
-            part_index=part_index,
-            seed_aug=None if seed_aug is None else whole("seed_aug", seed_aug),
-            ctx=_context(ctx),
+        label = describe_label(label_name, batch_size, label_width, "float32")
+        source = RecordDataset(path_imgrec, path_imgidx or None, shuffle=shuffle)
+        part = part_of(source, num_parts, part_index, by_bytes=not path_imgidx)
+        labels, store = (
+            labels_of(part, label_width, path_imglist),
+            _normaliser(mean, std, scale, dtype),
         )
+        threads = worker_count("preprocess_threads", preprocess_threads)
         super().__init__(
-            loader,
+            part,
+            self.transform.transforms,
+            Joiner(data, label, store, labels, source.ids, _context(ctx)),
             "resume" if round_batch else "pad",
-            seed=seed,
-            threads=whole("preprocess_threads", preprocess_threads, 0, MAX_WORKERS),
-            ahead=whole("prefetch_buffer", prefetch_buffer, 1, MAX_WORKERS),
+            seed,
+            seed_aug,
+            workers=threads,
+            ahead=max(threads, whole("prefetch_buffer", prefetch_buffer, 1, MAX_WORKERS)),
         )
 
 
@@ -119,7 +123,7 @@ def _check_arguments(given: dict[str, Any]) -> None:
         raise MXNetError(f"ndkit's ImageRecordIter has no {name}. Use {_UNSUPPORTED[name]}.")
     known = argument_names(ImageRecordIter, record_transform) + _IGNORED
     refuse_unknown("ImageRecordIter", given, [name for name in known if name != "size"])
-    arguments.refuse_text(given)
+    refuse_text(given)
 
 
 def _context(ctx: Context | str | None) -> Context:

@@ -4,6 +4,7 @@ import argparse
 import ast
 from typing import Any
 
+from ndkit.arguments import known_as
 from ndkit.errors import MXNetError
 from ndkit.io.arrays import SyntheticDataIter
 from ndkit.io.protocol import DataIter
@@ -74,6 +75,14 @@ def level_arguments(level: int) -> dict[str, Any]:
     return {_AUGMENTATION_FLAGS[name][0]: value for name, value in level_flags(level).items()}
 
 
+# Each of ImageRecordIter's arguments, and the flag that it comes from.
+_FLAGS_BY_ARGUMENT = {
+    **{argument: name for name, (argument, *_) in _AUGMENTATION_FLAGS.items()},
+    **{"preprocess_threads": "data_nthreads", "pad": "pad_size", "data_shape": "image_shape"},
+    **dict.fromkeys(("mean_r", "mean_g", "mean_b"), "rgb_mean"),
+}
+
+
 def get_rec_iter(args: Any, kv: Any = None) -> tuple[DataIter, DataIter | None]:
     """The training iterator, and the validation one or None, from parsed flags and `batch_size`.
 
@@ -102,7 +111,9 @@ def get_rec_iter(args: Any, kv: Any = None) -> tuple[DataIter, DataIter | None]:
         for name, (argument, _, default, _) in _AUGMENTATION_FLAGS.items()
     }
     augmentation |= {"pad": _value(args, "pad_size"), "fill_value": GREY}
-    train = ImageRecordIter(_required(args, "data_train"), shuffle=True, **shared, **augmentation)
+    path = _required(args, "data_train")
+    with known_as({argument: _flag(name) for argument, name in _FLAGS_BY_ARGUMENT.items()}):
+        train = ImageRecordIter(path, shuffle=True, **shared, **augmentation)
     if not _value(args, "data_val"):
         return train, None
     # With round_batch, a later epoch would skip the records that had padded the one before.

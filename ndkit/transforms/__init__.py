@@ -4,7 +4,60 @@ Sizes are (height, width). A transform never changes its input, `record` reports
 `replay` repeats it, and its repr is the code that builds it.
 """
 
-from ndkit.transforms import c_transforms, py_transforms
-from ndkit.transforms.c_transforms import *  # noqa: F403
+import lazy_loader
 
-__all__ = ["c_transforms", "py_transforms", *c_transforms.__all__]
+from ndkit.transforms.base import Transform, rng
+from ndkit.transforms.colour import (
+    Grayscale,
+    RandomBrightness,
+    RandomContrast,
+    RandomHLS,
+    RandomSaturation,
+)
+from ndkit.transforms.combine import Compose, Lambda, RandomApply, RandomChoice
+from ndkit.transforms.convert import HWC2CHW, Decode, Normalize, ToTensor
+from ndkit.transforms.filters import Convolve, GaussianBlur, GaussianNoise, RandomErasing
+from ndkit.transforms.levels import augmentation_level
+from ndkit.transforms.resizing import CenterCrop, Inter, Pad, RandomCrop, RandomResizedCrop, Resize
+from ndkit.transforms.warping import (
+    RandomAffine,
+    RandomHorizontalFlip,
+    RandomRotation,
+    RandomVerticalFlip,
+)
+
+__all__ = [
+    "HWC2CHW",
+    "CenterCrop",
+    "Compose",
+    "Convolve",
+    "Decode",
+    "GaussianBlur",
+    "GaussianNoise",
+    "Grayscale",
+    "Inter",
+    "Lambda",
+    "Normalize",
+    "Pad",
+    "RandomAffine",
+    "RandomApply",
+    "RandomBrightness",
+    "RandomChoice",
+    "RandomContrast",
+    "RandomCrop",
+    "RandomErasing",
+    "RandomHLS",
+    "RandomHorizontalFlip",
+    "RandomResizedCrop",
+    "RandomRotation",
+    "RandomSaturation",
+    "RandomVerticalFlip",
+    "Resize",
+    "ToTensor",
+    "Transform",
+    "augmentation_level",
+    "rng",
+]
+
+# MindSpore's two spellings import from here, so they load on first use.
+__getattr__, _, _ = lazy_loader.attach(__name__, {"c_transforms", "py_transforms"})

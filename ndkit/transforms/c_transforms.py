@@ -1,54 +1,6 @@
-"""The array flavour: every transform, on NumPy arrays through OpenCV."""
+"""MindSpore's array flavour: ndkit's own transforms, under the name that it gives them."""
 
-from ndkit.transforms.base import Transform, rng
-from ndkit.transforms.colour import (
-    Grayscale,
-    RandomBrightness,
-    RandomContrast,
-    RandomHLS,
-    RandomSaturation,
-)
-from ndkit.transforms.combine import Compose, Lambda, RandomApply, RandomChoice
-from ndkit.transforms.convert import HWC2CHW, Decode, Normalize, ToTensor
-from ndkit.transforms.filters import Convolve, GaussianBlur, GaussianNoise, RandomErasing
-from ndkit.transforms.levels import augmentation_level
-from ndkit.transforms.resizing import CenterCrop, Inter, Pad, RandomCrop, RandomResizedCrop, Resize
-from ndkit.transforms.warping import (
-    RandomAffine,
-    RandomHorizontalFlip,
-    RandomRotation,
-    RandomVerticalFlip,
-)
+from ndkit import transforms
+from ndkit.transforms import *  # noqa: F403
 
-__all__ = [
-    "HWC2CHW",
-    "CenterCrop",
-    "Compose",
-    "Convolve",
-    "Decode",
-    "GaussianBlur",
-    "GaussianNoise",
-    "Grayscale",
-    "Inter",
-    "Lambda",
-    "Normalize",
-    "Pad",
-    "RandomAffine",
-    "RandomApply",
-    "RandomBrightness",
-    "RandomChoice",
-    "RandomContrast",
-    "RandomCrop",
-    "RandomErasing",
-    "RandomHLS",
-    "RandomHorizontalFlip",
-    "RandomResizedCrop",
-    "RandomRotation",
-    "RandomSaturation",
-    "RandomVerticalFlip",
-    "Resize",
-    "ToTensor",
-    "Transform",
-    "augmentation_level",
-    "rng",
-]
+__all__ = transforms.__all__

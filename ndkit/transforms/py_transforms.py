@@ -8,22 +8,22 @@ from typing import Any
 
 from PIL import Image
 
+from ndkit import transforms
 from ndkit.arguments import Array
-from ndkit.transforms import c_transforms
+from ndkit.transforms import *  # noqa: F403
 from ndkit.transforms.base import as_pil
-from ndkit.transforms.c_transforms import *  # noqa: F403
 
-__all__ = ["ComposeOp", "ToPIL", *c_transforms.__all__]
+__all__ = ["ComposeOp", "ToPIL", *transforms.__all__]
 
 
-class Decode(c_transforms.Decode):  # type: ignore[no-redef]
+class Decode(transforms.Decode):  # type: ignore[no-redef]
     """Turn the bytes of a picture file into an upright PIL image."""
 
     def _wrap(self, result: Array, original: Any) -> Image.Image:
         return as_pil(result)
 
 
-class ToPIL(c_transforms.Transform):
+class ToPIL(transforms.Transform):
     """Turn a uint8 (0-255) array of shape (H, W, C) into a PIL image."""
 
     def apply(self, image: Array) -> Array:
@@ -33,7 +33,7 @@ class ToPIL(c_transforms.Transform):
         return as_pil(result)
 
 
-class ComposeOp(c_transforms.Compose):
+class ComposeOp(transforms.Compose):
     """Compose under MindSpore's name. `operations=compose` and `operations=compose()` both work."""
 
     def __call__(self, image: Any = None) -> Any:

@@ -35,13 +35,15 @@ def checked_inter(interpolation: object) -> Inter:
     return interpolation
 
 
-def resize(image: Array, height: int, width: int, interpolation: Inter = Inter.LINEAR) -> Array:
-    """Stretch an (H, W, C) picture to (height, width, C)."""
+def resize(
+    image: Array, height: int, width: int, interpolation: Inter = Inter.LINEAR, mended: bool = True
+) -> Array:
+    """Stretch an (H, W, C) picture to (height, width, C). MXNet's spellings are not `mended`."""
     arguments.canvas(height, width)
     # OpenCV's plain NEAREST shifts the picture by half a pixel.
-    flag = cv2.INTER_NEAREST_EXACT if interpolation == Inter.NEAREST else interpolation
+    flag = cv2.INTER_NEAREST_EXACT if mended and interpolation == Inter.NEAREST else interpolation
     result = cv2.resize(image, (width, height), interpolation=flag).reshape(height, width, -1)
-    if image.dtype != np.uint8 and interpolation in (Inter.CUBIC, Inter.LANCZOS):
+    if mended and image.dtype != np.uint8 and interpolation in (Inter.CUBIC, Inter.LANCZOS):
         return result.clip(image.min(), image.max())  # these two overshoot at edges
     return result
 
@@ -74,7 +76,7 @@ class Resize(Transform):
     ) -> None:
         given = [value for value in (size, height, width, short_edge) if value is not None]
         if len(given) == 1 and np.ndim(given[0]) == 0 and height is None and width is None:
-            self.short_edge = arguments.whole("short_edge", given[0], 1)
+            self.short_edge = arguments.whole("short_edge" if size is None else "size", given[0], 1)
         elif short_edge is None:
             self.height, self.width = arguments.size(size, height, width)
         else:

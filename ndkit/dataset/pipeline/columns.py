@@ -6,6 +6,7 @@ from typing import Any
 from PIL import Image
 
 from ndkit.dataset.pipeline.sample import Sample, as_array
+from ndkit.dataset.pipeline.watching import timed
 from ndkit.errors import MXNetError
 
 Columns = str | Sequence[str]
@@ -81,7 +82,7 @@ class ColumnMap:
     def __call__(self, sample: Sample) -> Sample:
         values = [sample.values[place] for place in self.inputs]
         for operation in self.operations:
-            result = operation(*values)
+            result = timed(name_of(operation), operation, *values)
             values = list(result) if isinstance(result, tuple) else [result]
         if len(values) != len(self.outputs):
             raise MXNetError(

@@ -25,6 +25,7 @@ from ndkit.dataset.pipeline.columns import (
 )
 from ndkit.dataset.pipeline.epochs import EpochCounter, Run
 from ndkit.dataset.pipeline.sample import Sample, Stream, as_array
+from ndkit.dataset.pipeline.watching import timed
 from ndkit.dataset.pipeline.workers import ordered_map, stop_if_unwanted
 from ndkit.errors import MXNetError
 
@@ -88,7 +89,7 @@ class Dataset:
         """Stack samples along a new first axis. The last batch is short unless it is dropped."""
         batch_size = whole("batch_size", batch_size, 1)
         workers = worker_count("num_parallel_workers", num_parallel_workers)
-        stack = partial(stages.stack, column_names=self.column_names)
+        stack = partial(timed, "batch", partial(stages.stack, column_names=self.column_names))
         rounded = math.floor if drop_remainder else math.ceil
         size = self._size
         return self._then(
@@ -133,7 +134,8 @@ class Dataset:
         step, workers = f"map({work})", worker_count("num_parallel_workers", num_parallel_workers)
 
         def flow(samples: Stream, run: Run) -> Stream:
-            return stages.each(samples, work, step, run.key("map", *self._place("map")), workers)
+            key = run.key("map", *self._place("map"))
+            return stages.each(samples, work, step, key, workers, run.first)
 
         return self._then(step, flow, self._size, work.column_names)
 

@@ -2,14 +2,15 @@
 
 import contextvars
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from ndkit import rng
 from ndkit.arguments import whole
 from ndkit.dataset.pipeline.sample import Random
 
-RANDOM_STAGES = ("source", "order", "shuffle", "map", "filter", "split")
+RANDOM_STAGES = ("source", "order", "shuffle", "map", "filter", "split", "batch")
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,8 @@ class Run:
     seed: int
     epoch: int
     branch: tuple[int, ...] = ()  # which input of each zip this is
+    only: Sequence[Any] | None = None  # for a run of one batch: the source's indices to read,
+    first: int = 0  # and the position in the epoch at which they start
 
     def key(self, kind: str, *place: int) -> tuple[int, ...]:
         """The arguments for `rng.keyed` that give one stage its own numbers in this epoch."""

@@ -12,6 +12,7 @@ from ndkit.dataset.pipeline.columns import Columns
 from ndkit.dataset.pipeline.dataset import Dataset
 from ndkit.dataset.pipeline.epochs import EpochCounter, Run
 from ndkit.dataset.pipeline.sample import Sample, Stream, as_array, failure
+from ndkit.dataset.pipeline.watching import timed
 from ndkit.dataset.pipeline.workers import ordered_map, stop_if_unwanted
 from ndkit.errors import MXNetError
 
@@ -93,8 +94,9 @@ class Source(Dataset):
         index = int(index)
         name = self.name(index)
         try:
+            values = timed("read", self.read, index)
             # Copies, so that a function which writes into its input cannot change the source.
-            return Sample(tuple([as_array(value).copy() for value in self.read(index)]), name)
+            return Sample(tuple([as_array(value).copy() for value in values]), name)
         except Exception as error:
             raise failure(type(self).__name__, name, error) from error
 
@@ -106,7 +108,7 @@ class Source(Dataset):
         return ordered_map(read, indices, self._workers)
 
     def _samples(self, run: Run) -> Stream:
-        return self._read_all(self._order(run))
+        return self._read_all(self._order(run) if run.only is None else run.only)
 
     def _mixed(self, run: Run, mix: Callable[[Iterable[Any]], Iterator[Any]]) -> Stream:
         # The same order as mixing the samples, but the buffer holds numbers instead of pictures.

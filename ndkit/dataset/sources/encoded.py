@@ -5,8 +5,6 @@ import warnings
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from ndkit.arguments import Array
 from ndkit.dataset.pipeline.source import Source
 from ndkit.dataset.pipeline.workers import ordered_map
@@ -37,7 +35,7 @@ class EncodedSource(Source):
         **options: Any,
     ) -> None:
         super().__init__(len(labels), labels=labels, **options)
-        self.decode, self.channels, self._stored_labels = decode, channels, labels
+        self.decode, self.channels, self.stored_labels = decode, channels, labels
         self._decode = partial(
             picture.decode, channels=channels, background=background, value_range=value_range
         )
@@ -55,11 +53,7 @@ class EncodedSource(Source):
 
     def label(self, index: int) -> Any:
         """The stored picture's label, or its row of labels."""
-        return self._stored_labels[index]
-
-    def encoded(self, index: int) -> tuple[bytes, Array]:
-        """The stored picture's file, and its labels as a 1-D float32 array."""
-        return self.data(index), np.array(self.label(index), np.float32, ndmin=1)
+        return self.stored_labels[index]
 
     def read(self, index: int) -> tuple[Any, ...]:
         return self.pixels(index) if self.decode else self.data(index), self.label(index)

@@ -7,12 +7,12 @@ from typing import Any
 import ipywidgets
 import numpy as np
 
-from ndkit.explore.loader_explorer import drawing
+from ndkit.explore.loader_explorer import charts
 from ndkit.explore.loader_explorer.measuring import Timings, measure
-from ndkit.explore.loader_explorer.records import Records
+from ndkit.explore.loader_explorer.rec_file import Records
 from ndkit.explore.parts import Explorer, Gallery, Panel, Preset, Stepper, column, row
 from ndkit.io import DataBatch, ImageRecordIter
-from ndkit.io.pictures import part_of
+from ndkit.io.picture_iter import part_of
 from ndkit.io.script import level_arguments
 from ndkit.transforms.levels import GREY
 
@@ -34,7 +34,7 @@ class LoaderExplorer(Explorer):
         "then add threads until the training step no longer waits."
     )
     takes = ("folder",)
-    css = drawing.CSS
+    css = charts.CSS
     presets = {  # noqa: RUF012
         "No shuffle": Preset(
             "The file is sorted by class, so without shuffling a batch holds one class or two. "
@@ -106,13 +106,13 @@ class LoaderExplorer(Explorer):
         part.value = min(part.value, self.state["parts"] - 1)
         with warnings.catch_warnings(action="ignore"):  # the chart shows an empty part
             batches = ImageRecordIter(**self._arguments())
-            loader, count = batches._loader, self.state["parts"]
+            source, count = self._records.source, self.state["parts"]
             by_bytes = "path_imgidx" not in self._arguments()
-            self.parts = [part_of(loader.source, count, i, by_bytes) for i in range(count)]
+            self.parts = [part_of(source, count, i, by_bytes).indices for i in range(count)]
         self._draw_batch(batches)
         key = self._timed_settings()
         if key not in self._measured:
-            self._measured[key] = measure(loader, batches.transform, self.state["threads"])
+            self._measured[key] = measure(batches.batcher, len(source))
         self._draw_times()
 
     def code(self) -> str:
@@ -149,16 +149,16 @@ class LoaderExplorer(Explorer):
         return tuple(self.state[name] for name in ("batch_size", "level", "threads"))
 
     def _draw_batch(self, batches: ImageRecordIter) -> None:
-        loader, jobs = batches._loader, batches._planned()
+        source, jobs = self._records.source, batches.jobs
         number = self._stepper.up_to(max(len(jobs) - 1, 0))
-        indices, pad = (jobs[number].indices, jobs[number].pad) if jobs else (np.empty(0, int), 0)
+        indices, pad = (jobs[number].indices, jobs[number].pad) if jobs else ([], 0)
         part = self.state["part"]
-        self._file.html = drawing.file_html(loader.source, self.parts, part, indices, pad)
-        self.batch = loader.load(jobs[number]) if jobs else None
+        self._file.html = charts.file_html(source, self.parts, part, indices, pad)
+        self.batch = batches.batcher.load(jobs[number]) if jobs else None
         pictures = [] if self.batch is None else self.batch.data[0].asnumpy().transpose(0, 2, 3, 1)
         mean = np.array(list(MEAN.values()), np.float32) + 0.5  # the half rounds
         real = len(indices) - pad
-        names = [drawing.label(loader.source, index) for index in indices[:real]] + ["(pad)"] * pad
+        names = [charts.label(source, index) for index in indices[:real]] + ["(pad)"] * pad
         roomy = len(indices) <= 16
         labels = [f"{i} {name}" if roomy else i for i, name in zip(indices, names, strict=True)]
         self._gallery.columns = min(max(len(indices), 4), 8) if roomy else 11
@@ -170,12 +170,10 @@ class LoaderExplorer(Explorer):
         step, threads = self.state["step_ms"], self.state["threads"]
         loop = max(loading, step) if threads else loading + step
         slowest = max(stages, key=stages.__getitem__)
-        self._stages.html = drawing.bars_html(
-            "Stages", "ms a batch, on one thread", stages, slowest
-        )
+        self._stages.html = charts.bars_html("Stages", "ms a batch, on one thread", stages, slowest)
         whole = {"loader": loading, "training step": step, "both": loop}
         bottleneck = "loader" if loading > step else "training step"
-        self._loop.html = drawing.bars_html("Loop", "ms a batch", whole, bottleneck) + (
+        self._loop.html = charts.bars_html("Loop", "ms a batch", whole, bottleneck) + (
             f'<div class="nd-soft" style="font-size:0.85em;margin-top:0.3em">The loader is timed '
             f"with {threads} thread{'s' * (threads != 1)}, on {os.cpu_count()} cores. “Both” is "
             f"not timed: it is {'the longer of the two' if threads else 'their sum'}.</div>"

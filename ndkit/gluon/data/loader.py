@@ -1,4 +1,4 @@
-"""Batches from a Gluon dataset, made on the pipeline's worker threads."""
+"""Batches from a Gluon dataset, made by the pipeline's engine."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -7,8 +7,8 @@ import numpy as np
 
 from ndkit import nd, rng
 from ndkit.arguments import one_of, whole, worker_count
-from ndkit.dataset.pipeline.workers import ordered_map
-from ndkit.dataset.stages import batch
+from ndkit.dataset.pipeline.batcher import Batcher, Items, as_jobs
+from ndkit.dataset.pipeline.epochs import Run
 from ndkit.errors import MXNetError, ShapeError
 from ndkit.ndarray import NDArray
 
@@ -70,36 +70,27 @@ class DataLoader:
             batch_size = whole("batch_size", batch_size, 1)
         elif batch_size or shuffle or last_batch or sampler is not None:
             raise MXNetError("A batch_sampler decides the batches, so give no other way to.")
-        self._dataset, self._batchify = dataset, batchify_fn or batchify
-        self._sampler = range(len(dataset)) if sampler is None else sampler
-        self._batch_size, self._batch_sampler = batch_size or 1, batch_sampler
-        self._shuffle, self._last_batch = shuffle, last_batch or "keep"
-        self._workers, self._prefetch = worker_count("num_workers", num_workers), prefetch
-        self._left_over: list[int] = []
+        items, stack = Items(dataset, sampler, shuffle), batchify_fn or batchify
+        self._sampler, self._batch_sampler = items if sampler is None else sampler, batch_sampler
+        self._batcher = Batcher(
+            source=items,
+            pipeline=items,
+            join=lambda _, samples: stack([sample.values[0] for sample in samples]),
+            batch_size=batch_size or 1,
+            last="roll_over" if last_batch == "rollover" else last_batch or "keep",
+            workers=worker_count("num_workers", num_workers),
+            ahead=None if prefetch is None else whole("prefetch", prefetch),
+        )
 
     def __len__(self) -> int:
         if self._batch_sampler is not None:
             return len(self._batch_sampler)
-        full, rest = divmod(len(self._left_over) + len(self._sampler), self._batch_size)
-        return full + (rest > 0 and self._last_batch == "keep")
+        batcher = self._batcher
+        full, rest = divmod(len(batcher.carried) + len(self._sampler), batcher.batch_size)
+        return full + (rest > 0 and batcher.last == "keep")
 
     def __iter__(self) -> Iterator[Any]:
-        seed = int(rng.current().integers(2**63))
-
-        def load(task: tuple[int, list[int]]) -> Any:
-            number, positions = task
-            with rng.keyed(seed, number):  # the same draws, whichever thread gets this batch
-                return self._batchify([self._dataset[position] for position in positions])
-
-        groups = self._groups() if self._batch_sampler is None else self._batch_sampler
-        return ordered_map(load, enumerate(groups), self._workers, self._prefetch)
-
-    def _groups(self) -> list[list[int]]:
-        """The positions in each batch of one epoch."""
-        order = list(self._sampler)
-        if self._shuffle:
-            order = rng.current().permutation(order).tolist()
-        order = self._left_over + order
-        if self._last_batch == "rollover":
-            self._left_over = order[len(order) - len(order) % self._batch_size :]
-        return list(batch(order, self._batch_size, self._last_batch != "keep"))
+        run = Run(int(rng.current().integers(2**63)), epoch=0)
+        if self._batch_sampler is None:
+            return self._batcher.load_all(self._batcher.plan(run))
+        return self._batcher.load_all(as_jobs(run, self._batch_sampler))

@@ -1,12 +1,12 @@
 """Layers that have no sliding window. Each holds its settings and parameters, and calls one op."""
 
-from math import prod
+from math import inf, prod
 from typing import Any
 
 from numpy.typing import DTypeLike
 
 from ndkit import nd
-from ndkit.arguments import Ints, as_axis, as_ints
+from ndkit.arguments import Ints, as_axis, known_as, number, whole
 from ndkit.context import CPU
 from ndkit.errors import MXNetError, ShapeError
 from ndkit.gluon.block import HybridBlock
@@ -18,7 +18,8 @@ class Activation(HybridBlock):
     """Applies 'relu', 'sigmoid', 'tanh', 'softrelu' or 'softsign' to each element."""
 
     def __init__(self, activation: str, **kwargs: Any) -> None:
-        nd.Activation(nd.zeros(1, CPU), activation)  # refuse a misspelt name now, not at first use
+        with known_as({"act_type": "activation"}):  # refuse a misspelt name now, not at first use
+            nd.Activation(nd.zeros(1, CPU), activation)
         self.activation = activation
         super().__init__(**kwargs)
 
@@ -35,6 +36,12 @@ class Activation(HybridBlock):
 class Weighted(HybridBlock):
     """What Dense and Conv2D share: a weight, then perhaps a bias, then perhaps an activation."""
 
+    @staticmethod
+    def _outputs(name: str, count: int) -> int:
+        if whole(name, count, -inf) < 1:
+            raise MXNetError(f"{name} is {count}, but a layer needs at least one output.")
+        return int(count)
+
     def _make_parts(
         self,
         shape: tuple[int, ...],
@@ -44,8 +51,6 @@ class Weighted(HybridBlock):
         bias_initializer: Init,
         **settings: Any,
     ) -> None:
-        if as_ints(shape[0], "The number of outputs")[0] < 1:
-            raise MXNetError(f"A layer needs at least one output, but got {shape[0]}.")
         self.weight = self.params.get(
             "weight", shape=shape, init=weight_initializer, allow_deferred_init=True, **settings
         )
@@ -88,9 +93,9 @@ class Dense(Weighted):
                 "Dense takes only the number of outputs, and finds its inputs from the data. "
                 f"Write Dense({activation}) or Dense({activation}, in_units={units})."
             )
-        self.units, self.flatten = units, flatten
+        self.units, self.flatten = self._outputs("units", units), flatten
         self._make_parts(
-            (units, in_units),
+            (self.units, whole("in_units", in_units)),
             activation,
             use_bias,
             weight_initializer,
@@ -151,6 +156,8 @@ class BatchNorm(HybridBlock):
             "use_global_stats": use_global_stats,
         }
 
+        in_channels = whole("in_channels", in_channels)
+
         def per_channel(name: str, init: Init, learns: bool) -> Parameter:
             return self.params.get(
                 name, shape=in_channels, init=init, allow_deferred_init=True, differentiable=learns
@@ -187,7 +194,7 @@ class Dropout(HybridBlock):
 
     def __init__(self, rate: float, axes: Ints = (), **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.rate, self.axes = rate, axes
+        self.rate, self.axes = number("rate", rate, 0, 1), axes
 
     def hybrid_forward(self, F: Any, x: NDArray) -> NDArray:
         return nd.Dropout(x, self.rate, axes=self.axes)

@@ -6,7 +6,7 @@ A size is one number, or (height, width). Each layer keeps its op's arguments in
 from typing import Any
 
 from ndkit import nd
-from ndkit.arguments import Ints, as_ints, one_of
+from ndkit.arguments import Ints, as_ints, one_of, whole
 from ndkit.errors import ShapeError
 from ndkit.gluon.block import HybridBlock
 from ndkit.gluon.nn.layers import Weighted
@@ -16,11 +16,11 @@ from ndkit.ops.operands import require_array
 from ndkit.ops.windows import check_layout
 
 
-def _pair(size: Ints, name: str) -> tuple[int, ...]:
+def _pair(size: Ints, name: str, least: int = 1) -> tuple[int, ...]:
     lengths = as_ints(size, name)
     if len(lengths) not in (1, 2):
         raise ShapeError(f"{name} is one number or (height, width), but got {size}.")
-    return lengths[0], lengths[-1]
+    return whole(name, lengths[0], least), whole(name, lengths[-1], least)
 
 
 def _check_pictures(layer: HybridBlock, x: NDArray) -> None:
@@ -53,16 +53,17 @@ class Conv2D(Weighted):
     ) -> None:
         super().__init__(**kwargs)
         one_of("layout", layout, ("NCHW",))
+        channels, groups = self._outputs("channels", channels), whole("groups", groups, 1)
         self.options: dict[str, Any] = {
             "kernel": _pair(kernel_size, "kernel_size"),
             "stride": _pair(strides, "strides"),
-            "pad": _pair(padding, "padding"),
+            "pad": _pair(padding, "padding", least=0),
             "dilate": _pair(dilation, "dilation"),
             "num_filter": channels,
             "num_group": groups,
             "no_bias": not use_bias,
         }
-        shape = (channels, in_channels // groups, *self.options["kernel"])
+        shape = (channels, whole("in_channels", in_channels) // groups, *self.options["kernel"])
         self._make_parts(shape, activation, use_bias, weight_initializer, bias_initializer)
 
     def _alias(self) -> str:
@@ -116,7 +117,7 @@ class Pool(HybridBlock):
         self.options: dict[str, Any] = {
             "kernel": _pair(size, "pool_size"),
             "stride": _pair(size if strides is None else strides, "strides"),
-            "pad": _pair(padding, "padding"),
+            "pad": _pair(padding, "padding", least=0),
             "pool_type": pool_type,
             "pooling_convention": "full" if ceil_mode else "valid",
             "global_pool": False,

@@ -12,11 +12,12 @@ import numpy as np
 from ndkit import arguments, image, nd
 from ndkit import transforms as T
 from ndkit.arguments import Ints, Span
-from ndkit.errors import ShapeError
 from ndkit.gluon.block import Block
 from ndkit.ndarray import NDArray
 from ndkit.ops.operands import require_array
-from ndkit.transforms.base import uniform
+from ndkit.transforms.mxnet_colour import HueShift
+from ndkit.transforms.mxnet_geometry import interp_number
+from ndkit.transforms.mxnet_tensors import to_tensor
 
 __all__ = [
     "Cast",
@@ -62,6 +63,10 @@ def _both(size: Ints) -> Any:
     return (size, size) if np.ndim(size) == 0 else size
 
 
+def _interp(interpolation: int) -> int:
+    return interp_number("interpolation", interpolation)
+
+
 class Compose(_Adapter):
     """Apply transforms in turn. Plain functions, and those of `ndkit.transforms`, fit in too."""
 
@@ -76,20 +81,14 @@ class Cast(_Adapter):
     """Change the dtype, and not the values."""
 
     def __init__(self, dtype: Any = "float32") -> None:
-        super().__init__(image.CastAug(dtype))
+        super().__init__(image.CastAug(arguments.as_dtype(dtype)))
 
 
 class ToTensor(_Adapter):
     """Turn (H, W, C) into float32 (C, H, W) and divide by 255, even if it was float already."""
 
     def __init__(self) -> None:
-        super().__init__(self._convert)
-
-    @staticmethod
-    def _convert(x: NDArray) -> NDArray:
-        if x.ndim != 3:
-            raise ShapeError(f"ToTensor takes (height, width, channels), but got {x.shape}.")
-        return x.transpose((2, 0, 1)).astype("float32") / 255
+        super().__init__(to_tensor)
 
 
 class Normalize(_Adapter):
@@ -104,16 +103,16 @@ class Resize(_Adapter):
 
     def __init__(self, size: Ints, keep_ratio: bool = False, interpolation: int = 1) -> None:
         if keep_ratio and np.ndim(size) == 0:
-            super().__init__(image.ResizeAug(size, interpolation))
+            super().__init__(image.ResizeAug(size, _interp(interpolation)))
         else:
-            super().__init__(image.ForceResizeAug(_both(size), interpolation))
+            super().__init__(image.ForceResizeAug(_both(size), _interp(interpolation)))
 
 
 class CenterCrop(_Adapter):
     """Cut (width, height) out of the middle. A picture that is too small is enlarged."""
 
     def __init__(self, size: Ints, interpolation: int = 1) -> None:
-        super().__init__(image.CenterCropAug(_both(size), interpolation))
+        super().__init__(image.CenterCropAug(_both(size), _interp(interpolation)))
 
 
 class RandomResizedCrop(_Adapter):
@@ -126,7 +125,8 @@ class RandomResizedCrop(_Adapter):
         ratio: Sequence[float] = (3 / 4, 4 / 3),
         interpolation: int = 1,
     ) -> None:
-        super().__init__(image.RandomSizedCropAug(_both(size), scale, ratio, interpolation))
+        area = arguments.pair("scale", (scale, 1) if np.ndim(scale) == 0 else scale, 0, 1)
+        super().__init__(image.RandomSizedCropAug(_both(size), area, ratio, _interp(interpolation)))
 
 
 class RandomFlipLeftRight(_Adapter):
@@ -168,14 +168,7 @@ class RandomHue(_Adapter):
     """Turn the circle of hues by up to `hue` whole turns either way, so 0.5 reaches every hue."""
 
     def __init__(self, hue: float) -> None:
-        super().__init__(self._turn)
-        self._hue = arguments.number("hue", hue, 0)
-
-    def _turn(self, x: NDArray) -> NDArray:
-        shift = {"hue": round(180 * uniform(self._hue))}
-        if x.dtype == np.uint8:
-            return T.RandomHLS().replay(x, shift)
-        return T.RandomHLS().replay(x.clip(0, 255) / 255, shift) * 255
+        super().__init__(HueShift(hue))
 
 
 class RandomColorJitter(_Adapter):

@@ -6,7 +6,7 @@ from html import escape
 import numpy as np
 
 from ndkit.arguments import Array
-from ndkit.io.pictures import Pictures
+from ndkit.io.picture_iter import Pictures
 
 MOST_CELLS = 240
 
@@ -37,7 +37,9 @@ def label(source: Pictures, index: int) -> str:
     return classes[int(value)] if classes and value in range(len(classes)) else str(value)
 
 
-def file_html(source: Pictures, parts: Sequence[Array], mine: int, batch: Array, pad: int) -> str:
+def file_html(
+    source: Pictures, parts: Sequence[Array], mine: int, batch: list[int], pad: int
+) -> str:
     """The records in a row, with arrows at those in the batch and the parts beneath."""
     count = len(source)
     cells, hues = [], dict[str, float]()

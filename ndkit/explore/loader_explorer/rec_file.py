@@ -28,10 +28,10 @@ class Records:
             self.code: list[str] = []
         else:
             self._pack(data)
-        source = RecordDataset(self.path)
+        self.source = RecordDataset(self.path)
         self.has_index = self.path.with_suffix(".idx").exists()
-        self.short_edge = min(source.pixels(0).shape[:2])
-        self.label_width = len(source.encoded(0)[1])
+        self.short_edge = min(self.source.pixels(0).shape[:2])
+        self.label_width = self.source.label(0).size
 
     def arguments(self, indexed: bool, shown: bool = False) -> dict[str, Any]:
         """The arguments that fit ImageRecordIter to this file; if `shown`, for the copied code."""

@@ -9,7 +9,6 @@ import operator
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cached_property
 from types import ModuleType
 from typing import Any
 
@@ -21,10 +20,14 @@ class _Stream:
 
     def __init__(self, seed: int, key: tuple[int, ...] = ()) -> None:
         self.seed, self.key = seed, key
+        self._generator: np.random.Generator | None = None
 
-    @cached_property
+    @property
     def generator(self) -> "np.random.Generator":
-        return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=self.key))
+        if self._generator is None:
+            bits = np.random.PCG64(np.random.SeedSequence(self.seed, spawn_key=self.key))
+            self._generator = np.random.Generator(bits)
+        return self._generator
 
 
 _global: _Stream | None = None

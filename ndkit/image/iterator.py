@@ -61,12 +61,13 @@ class ImageIter(MXDataIter):
         data = describe_data(data_name, batch_size, data_shape, "float32")
         dtype = arguments.as_dtype(dtype, ("float32", "float64", "int32", "int64"))
         label = describe_label(label_name, batch_size, label_width, dtype)
+        reading: dict[str, Any] = {"decode": True, "channels": data.shape[1], "shuffle": shuffle}
         source: Pictures
         if path_imgrec:
-            source = RecordDataset(path_imgrec, path_imgidx or None, shuffle=shuffle)
+            source = RecordDataset(path_imgrec, path_imgidx or None, **reading)
         elif path_imglist or imglist:
             listed = path_imglist or _entries(imglist or [])
-            source = ImageListDataset(listed, path_root, shuffle=shuffle)
+            source = ImageListDataset(listed, path_root, **reading)
         else:
             raise MXNetError("ImageIter needs path_imgrec, path_imglist or imglist.")
         self.auglist = CreateAugmenter(data_shape, **augmentation) if aug_list is None else aug_list

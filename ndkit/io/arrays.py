@@ -48,7 +48,7 @@ class NDArrayIter(EpochIter):
         self._axis = layout.find("N")
         self.num_data = self._count_samples()
         rows, size = Source(self.num_data, shuffle=shuffle), whole("batch_size", batch_size, 1)
-        super().__init__(Batcher(rows, None, self._take, size, last_batch_rule(last_batch_handle)))
+        super().__init__(Batcher(rows, rows, self._take, size, last_batch_rule(last_batch_handle)))
         if self.batch_size > self.num_data:  # otherwise a batch is no larger than the data
             for described in self.provide_data:
                 check_batch_bytes(described.shape, described.dtype)

@@ -13,7 +13,8 @@ import numpy as np
 from ndkit.arguments import Array, whole
 from ndkit.context import Context, cpu
 from ndkit.dataset.pipeline.batcher import Batcher, Job
-from ndkit.dataset.pipeline.sample import Sample
+from ndkit.dataset.pipeline.sample import Stream
+from ndkit.dataset.pipeline.watching import timed
 from ndkit.dataset.sources.folder import ImageListDataset
 from ndkit.dataset.sources.loading import AnyPath
 from ndkit.dataset.sources.records import RecordDataset
@@ -22,7 +23,6 @@ from ndkit.formats import lst
 from ndkit.io.epoch_iter import EpochIter
 from ndkit.io.protocol import DataBatch, DataDesc
 from ndkit.ndarray import NDArray
-from ndkit.transforms import Decode
 
 Pictures: TypeAlias = RecordDataset | ImageListDataset
 
@@ -59,10 +59,10 @@ class Joiner:
     ctx: Context = field(default_factory=cpu)
     _blocks: _Blocks = field(default_factory=_Blocks)
 
-    def __call__(self, job: Job, samples: list[Sample]) -> DataBatch:
+    def __call__(self, job: Job, samples: Stream) -> DataBatch:
         data = self._blocks.take(self.data.shape, self.data.dtype)
         for sample, place in zip(samples, data, strict=True):
-            self.store(sample.values[0], place)
+            timed("batch", self.store, sample.values[0], place)
         label = self.labels[job.indices].astype(self.label.dtype).reshape(self.label.shape)
         return DataBatch(
             data=[NDArray(data, cpu()).as_in_context(self.ctx)],
@@ -87,9 +87,8 @@ class MXDataIter(EpochIter):
         seed_aug: int | None = None,
         **threads: Any,
     ) -> None:
-        batch_size, channels = join.data.shape[:2]
-        pipeline = part.map([Decode(channels), *steps])
-        super().__init__(Batcher(part, pipeline, join, batch_size, last, **threads), seed, seed_aug)
+        batcher = Batcher(part, part.map(steps), join, join.data.shape[0], last, **threads)
+        super().__init__(batcher, seed, seed_aug)
         self.provide_data, self.provide_label = [join.data], [join.label]
 
     def getdata(self) -> NDArray:

@@ -25,6 +25,7 @@ from ndkit.errors import MXNetError
 from ndkit.io.picture_iter import Joiner, MXDataIter, labels_of, part_of
 from ndkit.io.protocol import BATCH_DTYPES, describe_data, describe_label
 from ndkit.io.record_steps import record_transform
+from ndkit.transforms import Transform
 
 # MXNet's arguments that tune its own reader, and those for features that ndkit lacks.
 _IGNORED = ["verbose", "device_id", "shuffle_chunk_size", "shuffle_chunk_seed"]
@@ -99,7 +100,9 @@ class ImageRecordIter(MXDataIter):
         self.transform = record_transform((data.shape[2], data.shape[3]), **wanted)
         mean, std = (mean_r, mean_g, mean_b, mean_a), (std_r, std_g, std_b, std_a)
         label = describe_label(label_name, batch_size, label_width, "float32")
-        source = RecordDataset(path_imgrec, path_imgidx or None, shuffle=shuffle)
+        source = RecordDataset(
+            path_imgrec, path_imgidx or None, True, shuffle=shuffle, channels=data.shape[1]
+        )
         part = part_of(source, num_parts, part_index, by_bytes=not path_imgidx)
         labels, store = (
             labels_of(part, label_width, path_imglist),
@@ -108,7 +111,7 @@ class ImageRecordIter(MXDataIter):
         threads = worker_count("preprocess_threads", preprocess_threads)
         super().__init__(
             part,
-            self.transform.transforms,
+            list(map(_bare, self.transform.transforms)),
             Joiner(data, label, store, labels, source.ids, _context(ctx)),
             "resume" if round_batch else "pad",
             seed,
@@ -116,6 +119,16 @@ class ImageRecordIter(MXDataIter):
             workers=threads,
             ahead=max(threads, whole("prefetch_buffer", prefetch_buffer, 1, MAX_WORKERS)),
         )
+
+
+def _bare(transform: Transform) -> Callable[[Array], Array]:
+    """The transform with no checks or copies, for pictures that go straight into a batch."""
+
+    def step(image: Array) -> Array:
+        return np.atleast_3d(transform.apply(image, **transform.draw(image)))
+
+    step.__name__ = type(transform).__name__
+    return step
 
 
 def _check_arguments(given: dict[str, Any]) -> None:

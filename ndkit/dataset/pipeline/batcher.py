@@ -43,7 +43,7 @@ def as_jobs(run: Run, groups: Iterable[Iterable[Any]]) -> Iterator[Job]:
 class Batcher:
     """Batches of `pipeline`, which is `source` followed by any number of `map` stages.
 
-    `join` makes a batch of a job's samples. With no pipeline, it gets none, and reads for itself.
+    `join` makes a batch of a job's samples, each of which is read only when it asks for it.
     Ten samples in fours, by the rule for the `last` batch:
         keep       0123 4567 89
         discard    0123 4567
@@ -53,8 +53,8 @@ class Batcher:
     """
 
     source: Source
-    pipeline: Dataset | None
-    join: Callable[[Job, list[Sample]], Any]
+    pipeline: Dataset
+    join: Callable[[Job, Stream], Any]
     batch_size: int
     last: str
     workers: int = 0
@@ -82,9 +82,8 @@ class Batcher:
     def load(self, job: Job) -> Any:
         """One batch. Several threads call this at once, each with a job of its own."""
         run = replace(job.run, only=job.indices, first=job.first)
-        samples = [] if self.pipeline is None else list(self.pipeline._samples(run))
         with rng.keyed(*run.key("batch"), job.first):
-            return timed("batch", self.join, job, samples)
+            return self.join(job, self.pipeline._samples(run))
 
     def load_all(self, jobs: Iterable[Job]) -> Generator[Any, None, None]:
         """The batches in order, loaded ahead by the workers."""

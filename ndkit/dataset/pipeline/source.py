@@ -94,11 +94,13 @@ class Source(Dataset):
         index = int(index)
         name = self.name(index)
         try:
-            values = timed("read", self.read, index)
-            # Copies, so that a function which writes into its input cannot change the source.
-            return Sample(tuple([as_array(value).copy() for value in values]), name)
+            return Sample(self._values(index), name)
         except Exception as error:
             raise failure(type(self).__name__, name, error) from error
+
+    def _values(self, index: int) -> tuple[Array, ...]:
+        """Copies, so that a function which writes into its input cannot change the source."""
+        return tuple([as_array(value).copy() for value in timed("read", self.read, index)])
 
     def _read_all(self, indices: Iterable[int]) -> Stream:
         def read(index: int) -> Sample:

@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 class Step(NamedTuple):
-    """One piece of work: "read", the name of a function in `map`, or "batch"."""
+    """One piece of work: "read", "decode", the name of a function in `map`, or "batch"."""
 
     name: str
     seconds: float
@@ -37,11 +37,11 @@ def watch() -> Iterator[list[Step]]:
         _log.reset(token)
 
 
-def timed(name: str, function: Callable[..., T], *arguments: Any) -> T:
+def timed(name: str, function: Callable[..., T], /, *arguments: Any, **options: Any) -> T:
     """Call the function, as a step that `watch` can see."""
     if (steps := _log.get()) is None:
-        return function(*arguments)
+        return function(*arguments, **options)
     start = time.perf_counter()
-    result = function(*arguments)
+    result = function(*arguments, **options)
     steps.append(Step(name, time.perf_counter() - start))
     return result

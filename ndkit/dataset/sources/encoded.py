@@ -5,8 +5,11 @@ import warnings
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from ndkit.arguments import Array
 from ndkit.dataset.pipeline.source import Source
+from ndkit.dataset.pipeline.watching import timed
 from ndkit.dataset.pipeline.workers import ordered_map
 from ndkit.errors import FormatError
 from ndkit.formats import picture
@@ -49,7 +52,8 @@ class EncodedSource(Source):
 
     def pixels(self, index: int, at_least: int | None = None) -> picture.Pixels:
         """The stored picture as uint8 (H, W, C). `at_least` allows a quicker, smaller result."""
-        return self._decode(self.data(index), name=self.name(index), at_least=at_least)
+        data = timed("read", self.data, index)
+        return timed("decode", self._decode, data, name=self.name(index), at_least=at_least)
 
     def label(self, index: int) -> Any:
         """The stored picture's label, or its row of labels."""
@@ -57,6 +61,11 @@ class EncodedSource(Source):
 
     def read(self, index: int) -> tuple[Any, ...]:
         return self.pixels(index) if self.decode else self.data(index), self.label(index)
+
+    def _values(self, index: int) -> tuple[Array, ...]:
+        if not self.decode or type(self).read is not EncodedSource.read:
+            return super()._values(index)
+        return self.pixels(index), np.array(self.label(index))  # new pixels need no copy
 
     def _problem(self, index: int) -> str:
         try:

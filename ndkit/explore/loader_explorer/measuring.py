@@ -15,7 +15,6 @@ from ndkit.dataset.pipeline.epochs import Run
 STAGE_PICTURES = 9
 BATCH_PICTURES = 96
 _NAMES = {
-    "Decode": "decode",
     "Resize": "resize",
     "WarpAndCrop": "warp, crop",
     "CenterCrop": "crop",
@@ -37,14 +36,13 @@ def measure(batcher: Batcher, records: int) -> Timings:
     """Load a batch of pictures from all over a file of this many `records`, several times."""
     size = batcher.batch_size
     job = Job(Run(0, 0), np.linspace(0, records - 1, size, dtype=int).tolist(), first=0)
-    loads = math.ceil(STAGE_PICTURES / size)
     with ds.watch() as steps:
-        for _ in range(loads):
+        for _ in range(math.ceil(STAGE_PICTURES / size)):
             batcher.load(job)
     seconds = defaultdict(list)
     for step in steps:
         seconds[_NAMES.get(step.name, step.name)].append(step.seconds)
-    stages = {name: 1000 * median(times) * len(times) / loads for name, times in seconds.items()}
+    stages = {name: 1000 * size * median(times) for name, times in seconds.items()}
 
     # Equally many batches for each thread, as in the middle of a long epoch.
     lanes = max(batcher.workers, 1)

@@ -46,12 +46,11 @@ def test_watching_sees_each_step_on_every_thread(rec):
     with ds.watch() as steps:
         list(mx.io.ImageRecordIter(rec, (3, 16, 16), 5, preprocess_threads=2))
     names = [step.name for step in steps]
-    assert {name: names.count(name) for name in names} == {
-        **dict.fromkeys(["read", "Decode", "CenterCrop"], 20),
-        "batch": 4,
-    }
+    assert {name: names.count(name) for name in names} == dict.fromkeys(
+        ["read", "decode", "CenterCrop", "batch"], 20
+    )
     list(ds.load(rec))
-    assert len(steps) == 64
+    assert len(steps) == 80
 
 
 def test_a_loaders_error_names_the_sample():

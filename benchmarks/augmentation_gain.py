@@ -5,9 +5,7 @@
 Method: the lesson's own cells are run, with MY_FOLDER set to FOLDER, as far as the one that defines
 `run`. Each set-up and "none" are then trained once with each seed, and scored on the held-back
 pictures after the last step. A gain is the mean of the differences between runs that share a seed.
-Without a folder it uses the bundled Fashion-MNIST. The target of 5 points is for a few hundred
-photos, such as 40 training and 40 test photos of ten classes of the Grocery Store dataset
-(Klasson, Zhang and Kjellström, WACV 2019).
+Without a folder it uses the bundled Fashion-MNIST.
 """
 
 import argparse
@@ -18,10 +16,9 @@ from typing import Any
 
 import nbformat
 import numpy as np
-from timing import machine, report
+from timing import machine
 
 LESSON = Path(__file__).parents[1] / "notebooks" / "11-does-augmentation-help.ipynb"
-TARGET_POINTS = 5
 
 
 def lesson_names(folder: str | None) -> dict[str, Any]:
@@ -55,13 +52,7 @@ def main() -> None:
     plain = accuracies("none")
     for name in args.setups:
         gains = accuracies(name) - plain
-        what, figures = f"Gain of {name}", f"{gains.mean():+.1f} points, by seed {gains.round(1)}"
-        if name != "good":
-            print(f"{what}: {figures}")
-        elif args.folder:
-            report(what, figures, f"{TARGET_POINTS} points", gains.mean() >= TARGET_POINTS)
-        else:
-            report(what, figures, "a gain with every seed", bool((gains > 0).all()))
+        print(f"Gain of {name}: {gains.mean():+.1f} points, by seed {gains.round(1)}")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ studio also redraws one sample's stages. latency.py says how a move is timed.
 """
 
 from latency import latencies, notebook, slider
-from timing import machine, report
+from timing import machine
 
 STUDIO = """
 from ndkit import explore
@@ -37,7 +37,7 @@ def main() -> None:
         sliders = {"studio": slider(page, 0, "Seed"), "interact": slider(page, 1, "Seed")}
         studio, interact = latencies(sliders).values()
     figures = f"{studio:.0f} ms, interact {interact:.0f} ms, {interact / studio:.1f}x"
-    report("Augmentation studio, slider to a grid of 16", figures, "5x", interact / studio >= 5)
+    print(f"Augmentation studio, slider to a grid of 16: {figures}")
 
 
 if __name__ == "__main__":

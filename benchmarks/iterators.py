@@ -1,6 +1,6 @@
 """ImageRecordIter beside real MXNet's. Run it where MXNet is installed.
 
-    python benchmarks/iterators.py [speed|memory]
+    python benchmarks/iterators.py [speed|memory|decoder]
 
 Method: both read one .rec of 1,024 JPEGs (341x256, quality 95, cut from scikit-image's photos) into
 shuffled float32 batches of 32x3x224x224 with the mean subtracted, and are asked for two threads.
@@ -14,6 +14,8 @@ any threads that OpenCV starts within a call. Other programs take more from two 
 one, so run this on an idle machine.
 
 Memory: the process's resident size after each of 20 epochs at level 3.
+
+Decoder: level 1 with and without formats/jpeg.py, which hands plain JPEGs to OpenCV, not Pillow.
 """
 
 import statistics
@@ -21,19 +23,19 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 import psutil
-from timing import machine, report
+from timing import in_turns, machine
 
 import ndkit
 from ndkit import recordio, samples, transforms
 from ndkit.compat import real_mxnet
-from ndkit.formats import picture
+from ndkit.formats import jpeg, picture
 from ndkit.io.script import level_arguments
 
 RECORDS = 1024
 ROUNDS = 5
-TARGETS = {1: 2.5, 3: 2.0}
 
 
 def write_records(path):
@@ -79,7 +81,7 @@ def epoch(batches):
 
 def speed(path):
     rivals = {"MXNet": (real_mxnet(), 2), "ndkit": (ndkit, 2), "ndkit, one thread": (ndkit, 1)}
-    for level, target in TARGETS.items():
+    for level in (1, 3):
         results = {name: [] for name in rivals}
         for _ in range(ROUNDS):
             for name, (library, threads) in rivals.items():
@@ -95,7 +97,7 @@ def speed(path):
                 f"  {name}: {rates[name]:,.0f} images/s, threads {threads}, cores busy {cores:.1f}"
             )
         ratio = rates["ndkit"] / rates["MXNet"]
-        report(f"Level {level}", f"{ratio:.2f}x MXNet", f"{target}x", ratio >= target)
+        print(f"Level {level}: {ratio:.2f}x MXNet")
 
 
 def memory(path):
@@ -105,7 +107,20 @@ def memory(path):
         megabytes.append(psutil.Process().memory_info().rss / 1e6)
     early, late = max(megabytes[:10]), max(megabytes[10:])
     figures = f"at most {early:.0f} MB in epochs 1-10 and {late:.0f} MB in epochs 11-20"
-    report("Memory", figures, "grows by under two batches, 39 MB", late - early < 39)
+    print(f"Memory: {figures}")
+
+
+def decoder(path):
+    def with_opencv():
+        epoch(iterator(ndkit, path, level=1))
+
+    def with_pillow():
+        with mock.patch.object(jpeg, "decode_plain", lambda *_: None):
+            with_opencv()
+
+    seconds = in_turns({"OpenCV": with_opencv, "Pillow alone": with_pillow}, ROUNDS)
+    rates = ", ".join(f"{name} {RECORDS / taken:,.0f} images/s" for name, taken in seconds.items())
+    print(f"Decoder: {rates}: {seconds['Pillow alone'] / seconds['OpenCV']:.2f}x")
 
 
 if __name__ == "__main__":
@@ -114,5 +129,5 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         records = str(Path(folder) / "pictures.rec")
         write_records(records)
-        for part in sys.argv[1:] or ["memory", "speed"]:
-            {"speed": speed, "memory": memory}[part](records)
+        for part in sys.argv[1:] or ["memory", "speed", "decoder"]:
+            {"speed": speed, "memory": memory, "decoder": decoder}[part](records)

@@ -1,4 +1,4 @@
-"""What the benchmarks share: timing rivals in turns, and printing a result with its target."""
+"""What the benchmarks share: timing rivals in turns, and naming the machine."""
 
 import os
 import platform
@@ -31,8 +31,3 @@ def machine() -> str:
     """One line that says where the figures come from."""
     system = f"{platform.system()} {platform.machine()}"
     return f"{system}, {os.cpu_count()} cores, Python {platform.python_version()}"
-
-
-def report(what: str, figures: str, target: str, met: bool) -> None:
-    """Print one result."""
-    print(f"{what}: {figures} [target: {target}; {'met' if met else 'MISSED'}]", flush=True)

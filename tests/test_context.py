@@ -91,3 +91,9 @@ def test_the_core_loads_nothing_heavy():
     code = "import sys; from ndkit import nd, autograd; nd.ones(2) * 2; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {"PIL", "cv2", "matplotlib", "IPython", "scipy", "cupy"}.isdisjoint(loaded)
+
+
+def test_importing_adds_no_hook_to_every_import():
+    hooks = "import sys, numpy; hooks = lambda: [*sys.meta_path, *sys.path_hooks]; before = hooks()"
+    code = f"{hooks}; import ndkit.gluon; assert hooks() == before"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

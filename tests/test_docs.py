@@ -11,7 +11,7 @@ import pytest
 from ndkit.cli import main
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def examples(page):
@@ -44,3 +44,10 @@ def test_links_and_commands_exist(page):
 def test_the_api_reference_is_current():
     maker = runpy.run_path(str(ROOT / "docs" / "make_api.py"))
     assert maker["page"]() == maker["PAGE"].read_text("utf-8"), "run python docs/make_api.py"
+
+
+def test_the_reading_path_is_as_short_as_it_says():
+    page = (ROOT / "docs" / "architecture.md").read_text("utf-8")
+    files = re.findall(r"^\| \[`\S+`\]\(\.\./(ndkit/\S+)\)", page, re.MULTILINE)
+    assert "ndkit/ops/plain.py" in files
+    assert sum(len((ROOT / file).read_text("utf-8").splitlines()) for file in files) < 1500

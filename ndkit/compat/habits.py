@@ -1,6 +1,6 @@
 """Two habits of MXNet's tutorials that today's NumPy and IPython no longer allow.
 
-Only `alias_mxnet` brings them back, so no other use of ndkit changes anything in another package.
+Only `alias_mxnet` brings them back.
 """
 
 import functools

@@ -2,6 +2,7 @@
 
 OpenCV runs the same libjpeg as Pillow, but straight into the array, and other threads can run all
 the while. Pillow parses the header in Python and copies the pixels twice, while they wait.
+`python benchmarks/iterators.py decoder` measures the gain.
 """
 
 import struct

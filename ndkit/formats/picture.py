@@ -1,4 +1,4 @@
-"""The one picture decoder: any ordinary picture file becomes an upright uint8 (H, W, C) array.
+"""Where all decoding starts: any ordinary picture file becomes an upright uint8 (H, W, C) array.
 
 The kind of file is taken from its bytes, never from its name. Colours are in RGB order.
 """

@@ -236,8 +236,21 @@ def test_a_position_from_argmax_must_be_made_whole():
 
 
 @pytest.mark.parametrize(
-    "line", ["import ndkit.symbol", "from ndkit import np", "from ndkit.gluon import rnn"]
+    "line",
+    [
+        "import ndkit.symbol",
+        "from ndkit import np",
+        "from ndkit.gluon import rnn",
+        "import ndkit.nd.sparse",
+    ],
 )
 def test_importing_what_is_left_out_says_so(line):
     with pytest.raises(ImportError, match="out of ndkit's scope"):
         exec(line)
+
+
+def test_nd_is_short_for_ndarray():
+    from ndkit.nd.random import normal
+
+    assert normal is mx.ndarray.random.normal
+    assert all(getattr(nd, name) is getattr(mx.ndarray, name) for name in mx.ndarray.__all__)

@@ -32,7 +32,7 @@ def test_the_arithmetic_the_formula_and_the_code_all_agree_with_convolution(step
         assert f"spans {span}" in str(stepper.error)
         return
     assert stepper.error is None
-    working = stepper._working()
+    working = stepper._arithmetic()
     sums = [working.products(step).sum() for step in range(stepper.output.size)]
     assert sums == stepper.output.ravel().tolist()
     assert f"⌋ + 1 = {stepper.output.shape[3]}<" in stepper._picture.html

@@ -28,6 +28,6 @@ class Shown:
 @pytest.fixture
 def shown(monkeypatch):
     screen = Shown()
-    for name in ("curves", "pictures", "source"):
+    for name in ("curves", "figures", "highlighting"):
         monkeypatch.setattr(import_module(f"ndkit.viz.{name}"), "display", screen)
     return screen

@@ -1,5 +1,1 @@
 """The array inspector."""
-
-from ndkit.explore.array_inspector.explorer import ArrayInspector
-
-__all__ = ["ArrayInspector"]

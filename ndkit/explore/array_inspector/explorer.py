@@ -12,7 +12,7 @@ import numpy as np
 from ndkit import autograd, nd
 from ndkit.arguments import DTYPES, Array
 from ndkit.errors import MXNetError, ShapeError
-from ndkit.explore.array_inspector.drawing import draw_array
+from ndkit.explore.array_inspector.labelled_grids import draw_array
 from ndkit.explore.array_inspector.presets import PRESETS, TABLE
 from ndkit.explore.parts import Explorer, Panel, column, load_picture, row
 from ndkit.explore.parts.expression import evaluate, import_line, operands, parse, text_box

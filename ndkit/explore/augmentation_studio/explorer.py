@@ -9,9 +9,11 @@ import ipywidgets
 import ndkit.dataset as ds
 from ndkit import transforms as T
 from ndkit.errors import MXNetError
-from ndkit.explore.augmentation_studio import recipes, text
+from ndkit.explore.augmentation_studio import recipes
+from ndkit.explore.augmentation_studio.captions import grid_captions, name, stage_caption
 from ndkit.explore.augmentation_studio.knobs import Knobs
-from ndkit.explore.augmentation_studio.pictures import COUNT, from_file, gather
+from ndkit.explore.augmentation_studio.originals import COUNT, from_file, gather
+from ndkit.explore.augmentation_studio.script import script
 from ndkit.explore.parts import Explorer, Gallery, Panel, chain, column, row
 from ndkit.explore.parts.still import montage
 from ndkit.transforms.combine import Stage
@@ -114,7 +116,7 @@ class AugmentationStudio(Explorer):
             self._chain.replace(tuned)
         steps = self._chain.value = self._checked_steps()
         selected = self._chain.selected
-        self._chain.show([text.name(step) for step in steps])
+        self._chain.show([name(step) for step in steps])
         self._knobs.show(steps[selected] if steps else None)
         try:
             self._results = self._run(T.Compose(steps))
@@ -126,13 +128,13 @@ class AugmentationStudio(Explorer):
             raise
         sample = self._grid.value = min(max(self._grid.value or 0, 0), COUNT - 1)
         shown = [stages[selected + 1 if steps else 0] for stages in self._results]
-        title, captions = text.grid_captions(shown)
+        title, captions = grid_captions(shown)
         self._grid_title.html = escape(title if steps else "No transforms")
         self._grid.show(self.grid, captions, highlight=[sample])
         self._show_stages(sample, selected)
 
     def code(self) -> str:
-        return text.script(self._data, self._chain.value, self._seed.value, self._epoch.value)
+        return script(self._data, self._chain.value, self._seed.value, self._epoch.value)
 
     def still(self) -> Pixels:
         return montage(f"{self.title}. {unescape(self._grid_title.html)}", self._grid.stills())
@@ -161,8 +163,8 @@ class AugmentationStudio(Explorer):
         stages = self._results[sample]
         label = self._data.labels[sample % len(self.pictures)]
         self._stages_title.html = escape(f"Stages of sample {sample}{label and ': '}{label}")
-        names = ["Original", *(text.name(stage.transform) for stage in stages[1:])]
-        captions = [text.stage_caption(*pair) for pair in zip(names, stages, strict=True)]
+        names = ["Original", *(name(stage.transform) for stage in stages[1:])]
+        captions = [stage_caption(*pair) for pair in zip(names, stages, strict=True)]
         self._stages.show([stage.image for stage in stages], captions, highlight=[selected + 1])
 
     def _maker(self, name: str) -> Callable[[], T.Transform]:

@@ -1,5 +1,1 @@
 """The backprop stepper."""
-
-from ndkit.explore.backprop_stepper.explorer import BackpropStepper
-
-__all__ = ["BackpropStepper"]

@@ -8,14 +8,14 @@ import numpy as np
 from ndkit import autograd, nd
 from ndkit.arguments import Array
 from ndkit.errors import MXNetError
-from ndkit.explore.backprop_stepper import telling
+from ndkit.explore.backprop_stepper import narration
 from ndkit.explore.backprop_stepper.presets import PRESETS
 from ndkit.explore.backprop_stepper.steps import Step, replay
 from ndkit.explore.parts import Explorer, Panel, Stepper, column, row
 from ndkit.explore.parts.expression import FUNCTIONS, evaluate, import_line, parse, text_box
-from ndkit.viz.graph import Diagram, Vertex, read_tape
 from ndkit.viz.pixels import as_numbers
 from ndkit.viz.scene import Box, Scene
+from ndkit.viz.tape_diagram import Diagram, Vertex, read_tape
 
 RECORDED = "your_result"
 _SMALLEST_VIEW, _LARGEST_VIEW, _OVERVIEW = (760, 180), (1120, 300), (2000, 520)  # width, height
@@ -41,7 +41,7 @@ class BackpropStepper(Explorer):
         "expression, with numbers or lists for its inputs, and press Enter."
     )
     presets = PRESETS
-    css = telling.CSS
+    css = narration.CSS
 
     def __init__(self, expression: Any = None, /, **inputs: Any) -> None:
         self._given: dict[str, Any] = {}  # the user's arrays and function, which cannot be typed
@@ -81,7 +81,7 @@ class BackpropStepper(Explorer):
         largest = _LARGEST_VIEW if step.vertex else _OVERVIEW
         scene.view = _window(scene.view, self._diagram.box(focus), largest)
         self._picture.html = scene.svg()
-        self._told.html = telling.tell(step, self._diagram.vertices)
+        self._told.html = narration.tell(step, self._diagram.vertices)
 
     def code(self) -> str:
         if self._shows_own_tape():

@@ -9,7 +9,7 @@ from ndkit import tape
 from ndkit.arguments import Array
 from ndkit.context import CPU, move
 from ndkit.errors import MXNetError
-from ndkit.viz.graph import Vertex
+from ndkit.viz.tape_diagram import Vertex
 
 MAX_ELEMENTS = 5_000_000  # on the whole tape, since every step keeps its numbers
 MAX_TABLE_SIDE = 12

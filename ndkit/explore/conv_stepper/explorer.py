@@ -10,10 +10,10 @@ import numpy as np
 from ndkit import transforms
 from ndkit.arguments import Array
 from ndkit.errors import MXNetError
-from ndkit.explore.conv_stepper.drawing import draw_step
+from ndkit.explore.conv_stepper.arithmetic import Arithmetic
 from ndkit.explore.conv_stepper.gif import animate
 from ndkit.explore.conv_stepper.presets import PRESETS
-from ndkit.explore.conv_stepper.working import Working
+from ndkit.explore.conv_stepper.step_scene import draw_step
 from ndkit.explore.parts import Explorer, Panel, Stepper, column, load_picture, row
 from ndkit.explore.parts.download import Download
 from ndkit.formats.atomic import replacing
@@ -87,13 +87,12 @@ class ConvStepper(Explorer):
 
     def draw(self) -> None:
         self._picture.html = self._shapes.html = ""
-        working = self._working()
+        conv = self._arithmetic()
         self.data, self.weight, self.output = (
-            array.astype(np.float32)
-            for array in (working.data[None], working.weight, working.output[None])
+            array.astype(np.float32) for array in (conv.data[None], conv.weight, conv.output[None])
         )
         step = self._picture.value = self._stepper.up_to(self.output.size - 1)
-        self._picture.html = draw_step(working, step).svg()
+        self._picture.html = draw_step(conv, step).svg()
         shapes = {"data": self.data, "weight": self.weight, "output": self.output}
         cells = "".join(f"<span>{name}</span><b>{x.shape}</b>" for name, x in shapes.items())
         self._shapes.html = f'<div class="nd-card nd-shapes">{cells}</div>'
@@ -101,18 +100,18 @@ class ConvStepper(Explorer):
             self._shapes.html += '<div class="nd-soft">The input is a picture, shrunk.</div>'
 
     def code(self) -> str:
-        working = self._working()
-        settings = "".join(f"    {name}={value},\n" for name, value in working.settings.items())
+        conv = self._arithmetic()
+        settings = "".join(f"    {name}={value},\n" for name, value in conv.settings.items())
         return (
             "from ndkit import nd\n\n"
-            f"data = {_literal(working.data[None])}\nweight = {_literal(working.weight)}\n"
+            f"data = {_literal(conv.data[None])}\nweight = {_literal(conv.weight)}\n"
             f"output = nd.Convolution(\n    data,\n    weight,\n{settings}    no_bias=True,\n)\n"
             "print(output)"
         )
 
     def still(self) -> str:
-        working = self._working()
-        return draw_step(working, self._stepper.value or working.output.size // 2).svg()
+        conv = self._arithmetic()
+        return draw_step(conv, self._stepper.value or conv.output.size // 2).svg()
 
     def save_gif(self, path: str | os.PathLike[str], seconds: float = 0.7) -> Path:
         """Write all the steps, up to 200, as a looping GIF with `seconds` for each."""
@@ -126,13 +125,13 @@ class ConvStepper(Explorer):
         return Path(path)
 
     def _gif(self, seconds: float = 0.7) -> bytes:
-        working = self._working()
-        if working.output.size > MAX_FRAMES:
+        conv = self._arithmetic()
+        if conv.output.size > MAX_FRAMES:
             raise MXNetError(
-                f"This would take {working.output.size} frames, and a GIF holds {MAX_FRAMES}. "
+                f"This would take {conv.output.size} frames, and a GIF holds {MAX_FRAMES}. "
                 "Use a smaller input, less padding or fewer filters."
             )
-        return animate([draw_step(working, step) for step in range(working.output.size)], seconds)
+        return animate([draw_step(conv, step) for step in range(conv.output.size)], seconds)
 
     def _take_data(self, data: object) -> dict[str, int]:
         """Keep the user's numbers or picture, and return the slider values that show them."""
@@ -168,7 +167,7 @@ class ConvStepper(Explorer):
             )
         return values | {"channels": weight.shape[1]}
 
-    def _working(self) -> Working:
+    def _arithmetic(self) -> Arithmetic:
         """Where the sliders ask for more than the user gave, what they gave is repeated."""
         size, side, pad, stride, dilate, channels, filters = (
             slider.value for slider in self._sliders.values()
@@ -182,7 +181,7 @@ class ConvStepper(Explorer):
         if weight is None or side != max(weight.shape[2:]):
             weight = self._weights[:, :, :side, :side]
         weight = _repeated(weight.astype(np.float32), filters, channels, *weight.shape[2:])
-        return Working(data, weight, stride, pad, dilate)
+        return Arithmetic(data, weight, stride, pad, dilate)
 
 
 def _slider(name: str, value: int) -> ipywidgets.IntSlider:

@@ -1,5 +1,1 @@
-"""The dataset browser: `shelf` opens the data, and `browser` shows it."""
-
-from ndkit.explore.dataset_browser.browser import DatasetBrowser
-
-__all__ = ["DatasetBrowser"]
+"""The dataset browser: `shelf` opens the data, and `explorer` shows it."""

@@ -10,7 +10,7 @@ import numpy as np
 from ndkit import context, transforms
 from ndkit.arguments import Array
 from ndkit.errors import MXNetError
-from ndkit.explore.device_explorer.drawing import draw_moment
+from ndkit.explore.device_explorer.device_map import draw_moment
 from ndkit.explore.device_explorer.presets import PRESETS
 from ndkit.explore.device_explorer.program import (
     DEVICES,
@@ -22,10 +22,10 @@ from ndkit.explore.device_explorer.program import (
     run,
 )
 from ndkit.explore.parts import Canvas, Explorer, Panel, Stepper, column, load_picture, row
-from ndkit.explore.parts.pictures import picture_code
+from ndkit.explore.parts.picture_input import picture_code
 from ndkit.explore.parts.stepper import END
+from ndkit.viz.highlighting import highlight
 from ndkit.viz.pixels import Pixels, as_numbers
-from ndkit.viz.source import highlight
 
 MAX_ELEMENTS = 2_000_000
 _TILING = """photo = transforms.Resize((128, 128), transforms.Inter.AREA)({}) / 255

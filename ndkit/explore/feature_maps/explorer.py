@@ -10,7 +10,7 @@ import numpy as np
 
 from ndkit.arguments import Array
 from ndkit.explore.feature_maps.code import as_code
-from ndkit.explore.feature_maps.feeding import Prepare
+from ndkit.explore.feature_maps.preprocessing import Prepare
 from ndkit.explore.feature_maps.presets import presets_for
 from ndkit.explore.feature_maps.pruning import UNITS
 from ndkit.explore.feature_maps.subject import Subject

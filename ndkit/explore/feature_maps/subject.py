@@ -12,7 +12,7 @@ import numpy as np
 
 from ndkit.arguments import Array
 from ndkit.errors import MXNetError
-from ndkit.explore.feature_maps import feeding
+from ndkit.explore.feature_maps import preprocessing
 from ndkit.explore.feature_maps.pruning import UNITS, pruned
 from ndkit.explore.feature_maps.tracing import Trace
 from ndkit.explore.parts import classifier as shared
@@ -33,7 +33,7 @@ class Subject:
         picture: Any,
         data: Any,
         classes: Sequence[str] | None,
-        prepare: feeding.Prepare | None,
+        prepare: preprocessing.Prepare | None,
     ) -> None:
         if isinstance(net, str | os.PathLike) and not Path(net).expanduser().is_dir():
             net, picture = None, net
@@ -62,8 +62,8 @@ class Subject:
 
     def use_picture(self, picture: Pixels) -> None:
         if self._prepare is None and self.data:
-            self._prepare = feeding.like(self.data.inputs)
-        self._prepare = self._prepare or feeding.by_trial(self.net, picture)
+            self._prepare = preprocessing.like(self.data.inputs)
+        self._prepare = self._prepare or preprocessing.by_trial(self.net, picture)
         self.own = to_numpy(self._prepare(picture)).astype(np.float32)
 
     def sample(self, number: int) -> Array:

@@ -1,5 +1,1 @@
 """The kernel lab."""
-
-from ndkit.explore.kernel_lab.lab import KernelLab
-
-__all__ = ["KernelLab"]

@@ -22,7 +22,7 @@ from ndkit.explore.parts import (
     row,
     shrink,
 )
-from ndkit.explore.parts.pictures import picture_code
+from ndkit.explore.parts.picture_input import picture_code
 from ndkit.viz.curves import curves_svg
 from ndkit.viz.numbers import short
 from ndkit.viz.pixels import Pixels

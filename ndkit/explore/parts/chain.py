@@ -7,7 +7,7 @@ from typing import Any
 import ipywidgets
 
 from ndkit.errors import MXNetError
-from ndkit.explore.parts.base import Explorer, Value
+from ndkit.explore.parts.explorer import Explorer, Value
 from ndkit.explore.parts.layout import column, row
 from ndkit.explore.parts.panels import Panel
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import traitlets
 
-from ndkit.explore.parts.base import Explorer
+from ndkit.explore.parts.explorer import Explorer
 from ndkit.explore.parts.part import Part, asset
 
 

@@ -7,7 +7,7 @@ from html import escape
 import traitlets
 
 from ndkit.explore.parts.part import Part, asset, dragging
-from ndkit.explore.parts.pictures import shrink
+from ndkit.explore.parts.picture_input import shrink
 from ndkit.explore.parts.still import numbered
 from ndkit.viz.numbers import as_table, numbers_html
 from ndkit.viz.pixels import Limits, Pixels, data_uri, to_pixels

@@ -10,7 +10,7 @@ from ndkit.errors import MXNetError
 from ndkit.explore.parts import Explorer, Panel, Preset, Stepper, chain, column, row, shrink
 from ndkit.explore.parts.examples import examples
 from ndkit.explore.parts.stepper import END
-from ndkit.explore.pipeline_stepper.drawing import lanes_svg
+from ndkit.explore.pipeline_stepper.lanes import lanes_svg
 from ndkit.explore.pipeline_stepper.trace import STAGES, Recipe, Trace, tilt
 from ndkit.viz.pixels import data_uri, to_pixels
 

@@ -10,7 +10,7 @@ from ndkit.errors import MXNetError
 from ndkit.ops.windows import Slide
 
 
-class Working:
+class Arithmetic:
     """`data` is (channels, height, width) and `weight` is (filters, channels, height, width).
 
     Steps count through `output`, (filters, height, width), in memory order.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ndkit.explore.conv_stepper.working import Working
+from ndkit.explore.conv_stepper.arithmetic import Arithmetic
 from ndkit.ops.windows import Slide
 from ndkit.viz.numbers import short
 from ndkit.viz.scene import Box, Scene, Text, fitted, shared_limits
@@ -11,22 +11,22 @@ WIDTH, HEIGHT = 780, 440
 _TOP, _BOTTOM, _OUTPUTS = 22, 340, 545  # of the grids, and where the outputs start
 
 
-def draw_step(working: Working, step: int) -> Scene:
+def draw_step(conv: Arithmetic, step: int) -> Scene:
     scene = Scene(WIDTH, HEIGHT, "A kernel sliding over its input")
-    if len(working.data) == 1:
-        _draw_one_channel(scene, working, step)
+    if len(conv.data) == 1:
+        _draw_one_channel(scene, conv, step)
     else:
-        _draw_channels(scene, working, step)
-    _draw_outputs(scene, working, step)
+        _draw_channels(scene, conv, step)
+    _draw_outputs(scene, conv, step)
     rule = "output side = ⌊(input + 2 × pad − dilation × (kernel − 1) − 1) / stride⌋ + 1"
-    sides = _formula(working.down)
-    if working.down != working.across:
-        sides = f"height {sides};  width {_formula(working.across)}"
+    sides = _formula(conv.down)
+    if conv.down != conv.across:
+        sides = f"height {sides};  width {_formula(conv.across)}"
     else:
         sides = f"output side {sides}"
     room = WIDTH - 10
     scene.add(
-        Text(WIDTH / 2, 362, _arithmetic(working, step), 17, bold=True, room=room),
+        Text(WIDTH / 2, 362, _sum(conv, step), 17, bold=True, room=room),
         Text(WIDTH / 2, 399, rule, 15, "soft", room=room),
         Text(WIDTH / 2, 424, sides, 17, "accent", bold=True, room=room),
     )
@@ -38,17 +38,17 @@ def _formula(slide: Slide) -> str:
     return f"= ⌊({inside}) / {slide.stride}⌋ + 1 = {slide.stops}"
 
 
-def _arithmetic(working: Working, step: int) -> str:
-    number, row, column = working.position(step)
-    products = working.products(step)
+def _sum(conv: Arithmetic, step: int) -> str:
+    number, row, column = conv.position(step)
+    products = conv.products(step)
     if len(products) > 1:
         terms = [_term(channel.sum()) for channel in products]
     elif products.size <= 9:
-        pairs = zip(working.patch(step).flat, working.weight[number].flat, strict=True)
+        pairs = zip(conv.patch(step).flat, conv.weight[number].flat, strict=True)
         terms = [f"{_term(pixel)}×{_term(weight)}" for pixel, weight in pairs]
     else:
         terms = [f"the sum of the {products.size} products"]
-    total = short(working.output[number, row, column])
+    total = short(conv.output[number, row, column])
     return f"output[{number}, {row}, {column}] = {' + '.join(terms)} = {total}"
 
 
@@ -63,38 +63,41 @@ def _place(scene: Scene, shape: tuple[int, ...], room: Box, caption: str) -> Box
     return box
 
 
-def _draw_input(scene: Scene, working: Working, step: int, channel: int, room: Box) -> None:
-    name = "input" if len(working.data) == 1 else f"channel {channel}"
-    caption = "{}: {} × {}".format(name, *working.data.shape[1:])
-    box = _place(scene, working.is_padding.shape, room, caption)
-    table, window = working.padded[channel], working.window(step)
-    limits = shared_limits(working.padded, headroom=3)  # pale, so that the window stands out
-    scene.numbers(table, box, limits, highlight=window, faded=working.is_padding)
+def _draw_input(scene: Scene, conv: Arithmetic, step: int, channel: int, room: Box) -> None:
+    name = "input" if len(conv.data) == 1 else f"channel {channel}"
+    caption = "{}: {} × {}".format(name, *conv.data.shape[1:])
+    box = _place(scene, conv.is_padding.shape, room, caption)
+    table, window = conv.padded[channel], conv.window(step)
+    limits = shared_limits(conv.padded, headroom=3)  # pale, so that the window stands out
+    scene.numbers(table, box, limits, highlight=window, faded=conv.is_padding)
 
 
-def _draw_one_channel(scene: Scene, working: Working, step: int) -> None:
-    _draw_input(scene, working, step, 0, Box(4, _TOP, 330, _BOTTOM - _TOP))
-    kernel, products = working.weight[working.position(step)[0], 0], working.products(step)[0]
+def _draw_one_channel(scene: Scene, conv: Arithmetic, step: int) -> None:
+    _draw_input(scene, conv, step, 0, Box(4, _TOP, 330, _BOTTOM - _TOP))
+    kernel, products = (
+        conv.weight[conv.position(step)[0], 0],
+        conv.products(step)[0],
+    )
     box = _place(scene, kernel.shape, Box(372, _TOP, 144, 140), "× kernel")
-    scene.numbers(kernel, box, shared_limits(working.weight))
+    scene.numbers(kernel, box, shared_limits(conv.weight))
     box = _place(scene, kernel.shape, Box(372, _BOTTOM - 140, 144, 140), "= products")
     scene.numbers(products, box)
 
 
-def _draw_channels(scene: Scene, working: Working, step: int) -> None:
-    number, products = working.position(step)[0], working.products(step)
+def _draw_channels(scene: Scene, conv: Arithmetic, step: int) -> None:
+    number, products = conv.position(step)[0], conv.products(step)
     pitch = (_OUTPUTS - 6) / len(products)
-    for channel, kernel in enumerate(working.weight[number]):
+    for channel, kernel in enumerate(conv.weight[number]):
         left, width = 4 + channel * pitch, pitch - 12
-        _draw_input(scene, working, step, channel, Box(left, _TOP, width, 180))
+        _draw_input(scene, conv, step, channel, Box(left, _TOP, width, 180))
         caption = f"× weight[{number}, {channel}]"
         box = _place(scene, kernel.shape, Box(left, 228, width, 92), caption)
-        scene.numbers(kernel, box, shared_limits(working.weight))
+        scene.numbers(kernel, box, shared_limits(conv.weight))
         scene.add(Text(box.centre[0], 334, f"gives {short(products[channel].sum())}"))
 
 
-def _draw_outputs(scene: Scene, working: Working, step: int) -> None:
-    output = working.output
+def _draw_outputs(scene: Scene, conv: Arithmetic, step: int) -> None:
+    output = conv.output
     steps, pitch = np.arange(output.size).reshape(output.shape), _BOTTOM / len(output)
     for number, (table, order) in enumerate(zip(output, steps, strict=True)):
         name = "output" if len(output) == 1 else f"output {number}"

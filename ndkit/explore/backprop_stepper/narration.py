@@ -6,8 +6,8 @@ import numpy as np
 
 from ndkit.arguments import Array
 from ndkit.explore.backprop_stepper.steps import Handover, Step
-from ndkit.viz.graph import Vertex
 from ndkit.viz.numbers import numbers_html, short
+from ndkit.viz.tape_diagram import Vertex
 
 CSS = """
 .nd-told { box-sizing: border-box; height: 9.6em; overflow: auto; }

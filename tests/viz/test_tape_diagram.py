@@ -8,13 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ndkit import MXNetError, autograd, nd, viz
-from ndkit.viz.graph import MAX_NODES, Diagram, read_tape
 from ndkit.viz.scene import Line
+from ndkit.viz.tape_diagram import MAX_NODES, Diagram, read_tape
 
 
 @pytest.fixture
 def screen(shown, monkeypatch):
-    monkeypatch.setattr(import_module("ndkit.viz.graph"), "display", shown)
+    monkeypatch.setattr(import_module("ndkit.viz.tape_diagram"), "display", shown)
     return shown
 
 

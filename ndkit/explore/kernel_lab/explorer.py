@@ -20,7 +20,7 @@ from ndkit.explore.kernel_lab.presets import PRESETS
 from ndkit.explore.kernel_lab.recipes import RECIPES
 from ndkit.explore.kernel_lab.zoom import Zoom
 from ndkit.explore.parts import Canvas, Explorer, Panel, column, load_picture, row, shrink
-from ndkit.explore.parts.pictures import picture_code
+from ndkit.explore.parts.picture_input import picture_code
 from ndkit.explore.parts.still import montage, numbered
 from ndkit.viz.numbers import short
 from ndkit.viz.pixels import Pixels

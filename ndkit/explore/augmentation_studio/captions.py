@@ -1,7 +1,5 @@
-"""What the studio writes: names, drawn parameters, and the code for its grid."""
+"""The words beside the studio's pictures: each transform's name, and what it drew."""
 
-import re
-import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +7,6 @@ import numpy as np
 
 from ndkit import transforms as T
 from ndkit.dataset.pipeline.columns import name_of
-from ndkit.explore.augmentation_studio.pictures import COUNT, STUDIO, Pictures
 from ndkit.tape import to_numpy
 from ndkit.transforms.combine import Stage
 
@@ -51,39 +48,3 @@ def _readable(params: dict[str, Any]) -> dict[str, str]:
             digits = 2 if abs(float(value)) < 2 else 1
             found[key] = f"{round(float(value), digits) + 0:g}"  # adding 0 turns -0 into 0
     return found
-
-
-def script(pictures: Pictures, steps: Sequence[T.Transform], seed: int, epoch: int) -> str:
-    """Python that ends with the studio's 16 results in `grid`."""
-    lines = [pictures.code, "", "augment = Compose(["]
-    for index, step in enumerate(steps):
-        if _can_be_rebuilt(step):
-            lines.append(f"    {step!r},")
-        else:
-            lines.append(f"    studio.augment.transforms[{index}],  # {name(step)}, {STUDIO}")
-    count = len(pictures.arrays)
-    copies = {1: f"pictures * {COUNT}", COUNT: "pictures"}.get(count)
-    lines += [
-        "])",
-        f"data = ds.NumpySlicesDataset({copies or f'(pictures * {COUNT})[:{COUNT}]'})",
-        f"rows = data.map(augment).create_tuple_iterator(seed={seed}, epoch={epoch})",
-        "grid = [picture for (picture,) in rows]",
-        "viz.grid(grid, columns=4)",
-    ]
-    body = "\n".join(lines)
-    modules = ", ".join(module for module in ("image", "samples", "viz") if f"{module}." in body)
-    names = ", ".join(sorted(_capitalised(body) & set(T.__all__)))
-    if len(names) > 45:
-        names = f"(\n{textwrap.fill(names, 76, initial_indent='    ', subsequent_indent='    ')}\n)"
-    imports = f"import ndkit.dataset as ds\nfrom ndkit import {modules}\n"
-    return f"{imports}from ndkit.transforms import {names}\n\n{body}"
-
-
-def _capitalised(code: str) -> set[str]:
-    return set(re.findall(r"\b[A-Z]\w*(?=[(.])", code))
-
-
-def _can_be_rebuilt(step: T.Transform) -> bool:
-    """Whether its repr is enough, as it is for ndkit's transforms but not the user's own."""
-    is_ours = getattr(T, type(step).__name__, None) is type(step) and not isinstance(step, T.Lambda)
-    return is_ours and all(map(_can_be_rebuilt, getattr(step, "transforms", ())))

@@ -16,8 +16,8 @@ from ndkit.explore.parts.layout import column, descendants
 from ndkit.explore.parts.part import Part, dragging
 from ndkit.explore.parts.still import montage
 from ndkit.formats import picture as pictures
+from ndkit.viz.highlighting import highlight
 from ndkit.viz.pixels import Pixels
-from ndkit.viz.source import highlight
 
 
 class Preset:

@@ -1,0 +1,45 @@
+"""The Python that reproduces the studio's grid."""
+
+import re
+import textwrap
+from collections.abc import Sequence
+
+from ndkit import transforms as T
+from ndkit.explore.augmentation_studio.captions import name
+from ndkit.explore.augmentation_studio.originals import COUNT, STUDIO, Pictures
+
+
+def script(pictures: Pictures, steps: Sequence[T.Transform], seed: int, epoch: int) -> str:
+    """Python that ends with the studio's 16 results in `grid`."""
+    lines = [pictures.code, "", "augment = Compose(["]
+    for index, step in enumerate(steps):
+        if _can_be_rebuilt(step):
+            lines.append(f"    {step!r},")
+        else:
+            lines.append(f"    studio.augment.transforms[{index}],  # {name(step)}, {STUDIO}")
+    count = len(pictures.arrays)
+    copies = {1: f"pictures * {COUNT}", COUNT: "pictures"}.get(count)
+    lines += [
+        "])",
+        f"data = ds.NumpySlicesDataset({copies or f'(pictures * {COUNT})[:{COUNT}]'})",
+        f"rows = data.map(augment).create_tuple_iterator(seed={seed}, epoch={epoch})",
+        "grid = [picture for (picture,) in rows]",
+        "viz.grid(grid, columns=4)",
+    ]
+    body = "\n".join(lines)
+    modules = ", ".join(module for module in ("image", "samples", "viz") if f"{module}." in body)
+    names = ", ".join(sorted(_capitalised(body) & set(T.__all__)))
+    if len(names) > 45:
+        names = f"(\n{textwrap.fill(names, 76, initial_indent='    ', subsequent_indent='    ')}\n)"
+    imports = f"import ndkit.dataset as ds\nfrom ndkit import {modules}\n"
+    return f"{imports}from ndkit.transforms import {names}\n\n{body}"
+
+
+def _capitalised(code: str) -> set[str]:
+    return set(re.findall(r"\b[A-Z]\w*(?=[(.])", code))
+
+
+def _can_be_rebuilt(step: T.Transform) -> bool:
+    """Whether its repr is enough, as it is for ndkit's transforms but not the user's own."""
+    is_ours = getattr(T, type(step).__name__, None) is type(step) and not isinstance(step, T.Lambda)
+    return is_ours and all(map(_can_be_rebuilt, getattr(step, "transforms", ())))

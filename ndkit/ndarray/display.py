@@ -1,12 +1,13 @@
 """How an array looks in a notebook: its shape, dtype and device, then shaded grids of numbers."""
 
-import base64
 from itertools import islice
 from math import prod
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ndkit.formats.data_uri import data_uri
 
 MAX_SIDE = 12  # rows or columns shown before the middle is left out
 MAX_GRIDS = 6
@@ -41,8 +42,8 @@ def _thumbnail(values: NDArray[Any]) -> str:
     from ndkit.formats import picture  # here, so that arrays alone do not load Pillow
 
     step = -(-max(values.shape) // THUMBNAIL_SIDE)
-    png = base64.b64encode(picture.encode(np.ascontiguousarray(values[::step, ::step]))).decode()
-    return f'<img alt="the array as a picture" src="data:image/png;base64,{png}">'
+    png = picture.encode(np.ascontiguousarray(values[::step, ::step]))
+    return f'<img alt="the array as a picture" src="{data_uri(png, "image/png")}">'
 
 
 def _grids(values: NDArray[Any]) -> str:

@@ -12,7 +12,7 @@ from PIL import Image
 from ndkit.arguments import Array
 from ndkit.errors import MXNetError
 from ndkit.viz.numbers import numbers_html, short
-from ndkit.viz.pixels import Limits, Pixels, as_hwc, as_numbers, data_uri, limits_of, to_pixels
+from ndkit.viz.pixels import Limits, Pixels, as_hwc, as_numbers, limits_of, picture_uri, to_pixels
 
 MAX_PICTURES = 256
 _MAX_NUMBERED_KERNELS, _MAX_NUMBERED_SIDE = 16, 7
@@ -151,7 +151,7 @@ def _image(pixels: Pixels, size: int, description: str) -> str:
     rendering = "pixelated" if 2 * longest <= size else "auto"
     style = f"max-width:100%;margin:0;image-rendering:{rendering};outline:1px solid #8884"
     alt = escape(str(description) or "picture")
-    return f'<img src="{data_uri(pixels)}" width="{width}" alt="{alt}" style="{style}">'
+    return f'<img src="{picture_uri(pixels)}" width="{width}" alt="{alt}" style="{style}">'
 
 
 def _display_figures(images: list[str], labels: list[str], columns: int | None, width: str) -> None:

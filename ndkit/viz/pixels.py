@@ -1,13 +1,12 @@
 """Turn an array of any layout, dtype and range into the uint8 RGB pixels that a screen shows."""
 
-import base64
-
 import numpy as np
 from numpy.typing import NDArray
 
 from ndkit.arguments import Array
 from ndkit.errors import MXNetError
 from ndkit.formats import picture
+from ndkit.formats.data_uri import data_uri
 from ndkit.tape import to_numpy
 
 Pixels = NDArray[np.uint8]
@@ -113,7 +112,6 @@ def to_pixels(data: object, limits: Limits | None = None) -> Pixels:
     return pixels
 
 
-def data_uri(pixels: Pixels, format: str = "png") -> str:
+def picture_uri(pixels: Pixels, format: str = "png") -> str:
     """The picture as the `src` of an HTML image."""
-    encoded = base64.b64encode(picture.encode(pixels, format)).decode()
-    return f"data:image/{format};base64,{encoded}"
+    return data_uri(picture.encode(pixels, format), f"image/{format}")

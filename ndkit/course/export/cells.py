@@ -15,6 +15,8 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
+from ndkit.formats.data_uri import data_uri
+
 CODE_CSS = HtmlFormatter().get_style_defs(".highlight")
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
@@ -46,10 +48,10 @@ def _output(output: NotebookNode) -> str:
     pictures = [kind for kind in data if kind.startswith("image/")]
     if pictures:
         kind, content = pictures[0], data[pictures[0]]
-        if kind == "image/svg+xml":  # the one kind that a notebook stores as text
-            content = base64.b64encode(content.encode()).decode()
+        is_text = kind == "image/svg+xml"  # a notebook stores every other kind in base64
+        source = data_uri(content.encode() if is_text else base64.b64decode(content), kind)
         label = escape(data.get("text/plain", "picture"))
-        picture = f'<img alt="{label}" src="data:{kind};base64,{content.strip()}">'
+        picture = f'<img alt="{label}" src="{source}">'
         if WIDGET not in data:
             return picture
         caption = "A still picture of the explorer. It is live in JupyterLab."

@@ -10,7 +10,7 @@ from ndkit.explore.parts.part import Part, asset, dragging
 from ndkit.explore.parts.picture_input import shrink
 from ndkit.explore.parts.still import numbered
 from ndkit.viz.numbers import as_table, numbers_html
-from ndkit.viz.pixels import Limits, Pixels, data_uri, to_pixels
+from ndkit.viz.pixels import Limits, Pixels, picture_uri, to_pixels
 
 
 class Panel(Part):
@@ -100,7 +100,7 @@ class Gallery(Panel):
         self.is_draft = draft
         tiles = []
         for index, (label, pixels) in enumerate(self.stills()):
-            source = data_uri(pixels, "jpeg" if draft else "png")
+            source = picture_uri(pixels, "jpeg" if draft else "png")
             marks = "nd-marked" if index in self._highlight else ""
             sharp = "nd-sharp" if max(pixels.shape) <= 64 else ""
             tiles.append(

@@ -12,7 +12,7 @@ from ndkit.explore.parts.examples import examples
 from ndkit.explore.parts.stepper import END
 from ndkit.explore.pipeline_stepper.lanes import lanes_svg
 from ndkit.explore.pipeline_stepper.trace import STAGES, Recipe, Trace, tilt
-from ndkit.viz.pixels import data_uri, to_pixels
+from ndkit.viz.pixels import picture_uri, to_pixels
 
 MAX_SAMPLES = 12
 COLOURS = (
@@ -194,7 +194,7 @@ _SETTINGS = {
 
 
 def _thumbnail(picture: object) -> str:
-    return data_uri(shrink(to_pixels(picture), 64))
+    return picture_uri(shrink(to_pixels(picture), 64))
 
 
 def _slider(label: str, value: int, least: int, most: int) -> ipywidgets.IntSlider:

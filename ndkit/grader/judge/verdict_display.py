@@ -1,6 +1,5 @@
 """A verdict as HTML, with its arrays drawn, and as text that says the same."""
 
-import base64
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -8,12 +7,13 @@ from typing import Any
 import jinja2
 import numpy as np
 
+from ndkit.formats.data_uri import data_uri
 from ndkit.grader.judge.answer_key import Key
 from ndkit.grader.judge.compare import device_name
 from ndkit.grader.judge.plain_data import Tagged
 from ndkit.grader.judge.verdict import Verdict
 from ndkit.viz.numbers import cell_colours, short
-from ndkit.viz.pixels import data_uri
+from ndkit.viz.pixels import picture_uri
 
 NUMBERED = 12  # grids up to this many cells across show their numbers
 PLANES = 6  # 2-D slices drawn of an array with more axes
@@ -203,7 +203,7 @@ def _grid(plane: np.ndarray, scale: float, wrong: np.ndarray) -> str:
     ]
     size = (plane.shape[1] * width, plane.shape[0] * CELL)
     svg = templates.get_template("grid.svg").render(cells=cells, size=size, cell=(width, CELL))
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
+    return data_uri(svg.encode(), "image/svg+xml")
 
 
 def _thinned(array: np.ndarray) -> np.ndarray:
@@ -212,4 +212,4 @@ def _thinned(array: np.ndarray) -> np.ndarray:
 
 def _png(rgb: np.ndarray) -> str:
     zoom = min(CELL, max(1, 220 // max(rgb.shape[:2])))
-    return data_uri(rgb.repeat(zoom, axis=0).repeat(zoom, axis=1))
+    return picture_uri(rgb.repeat(zoom, axis=0).repeat(zoom, axis=1))

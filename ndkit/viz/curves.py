@@ -9,11 +9,11 @@ from IPython.display import display
 
 from ndkit.arguments import Array
 from ndkit.errors import MXNetError
-from ndkit.viz.numbers import short
+from ndkit.notation.numerals import in_full
 from ndkit.viz.pixels import as_numbers
 
 _COLOURS = ["#2f7ed8", "#e8710a", "#1e9e6a", "#d6409f", "#8e6ce0", "#b59a00", "#17a2b8", "#888888"]
-_LEFT, _RIGHT, _BOTTOM, _LINE = 68, 18, 44, 20
+_LEFT, _RIGHT, _BOTTOM, _LINE, _CHARACTER = 68, 18, 44, 20, 9
 
 
 def curves(
@@ -49,27 +49,30 @@ def curves_svg(
     runs = {str(name): _runs(values, log) for name, values in named.items()}
     xs = _positions(x, max((values.shape[1] for values in runs.values()), default=0))
     height, width = size
-    parts, top = _heading(title, list(runs), width)
-    bottom, right = height - _BOTTOM, width - _RIGHT
-
     x_low, x_high = _span(xs)
     y_low, y_high = _span(np.concatenate([[], *(values.ravel() for values in runs.values())]))
-    y_step = _round_step(y_high - y_low, whole=log)
-    y_low, y_high = math.floor(y_low / y_step) * y_step, math.ceil(y_high / y_step) * y_step
-    x_step = _round_step(x_high - x_low, whole=bool((xs % 1 == 0).all()))
+    y_ticks = _ticks(y_low, y_high, whole=log)
+    y_low, y_high = y_ticks[0], y_ticks[-1]
+    y_labels = [in_full(float(f"1e{tick:.0f}") if log else tick) for tick in y_ticks]
+    left = max(_LEFT, 26 + _CHARACTER * max(map(len, y_labels)))
+    parts, top = _heading(title, list(runs), width)
+    label_width = _CHARACTER * max(len(in_full(tick)) for tick in _ticks(x_low, x_high, False))
+    bottom, right = height - _BOTTOM, width - max(_RIGHT, label_width // 2)
 
-    for tick in _ticks(y_low, y_high, y_step):
+    for tick, label in zip(y_ticks, y_labels, strict=True):
         y = np.interp(tick, [y_low, y_high], [bottom, top])
-        parts.append(f'<path d="M{_LEFT} {y:.1f}H{right}" stroke="currentColor" opacity=".18"/>')
-        parts.append(_text(_LEFT - 6, y + 5, short(10**tick) if log else f"{tick:.4g}", "end"))
-    for tick in _ticks(x_low, x_high, x_step):
-        across = np.interp(tick, [x_low, x_high], [_LEFT, right])
-        parts.append(_text(across, bottom + 18, f"{tick:g}"))
-    parts.append(_text((_LEFT + right) / 2, height - 6, xlabel))
+        parts.append(f'<path d="M{left} {y:.1f}H{right}" stroke="currentColor" opacity=".18"/>')
+        parts.append(_text(left - 6, y + 5, label, "end"))
+    count = min(6, max(2, (right - left) // (label_width + _CHARACTER)))
+    for tick in _ticks(x_low, x_high, bool((xs % 1 == 0).all()), count):
+        if abs(tick - np.clip(tick, x_low, x_high)) <= 1e-6 * (x_high - x_low):
+            across = np.interp(tick, [x_low, x_high], [left, right])
+            parts.append(_text(across, bottom + 18, in_full(tick)))
+    parts.append(_text((left + right) / 2, height - 6, xlabel))
     parts.append(f'<g transform="rotate(-90)">{_text(-(top + bottom) / 2, 14, ylabel)}</g>')
 
     for index, values in enumerate(runs.values()):
-        lefts = np.interp(xs[: values.shape[1]], [x_low, x_high], [_LEFT, right])
+        lefts = np.interp(xs[: values.shape[1]], [x_low, x_high], [left, right])
         tops = bottom + (values - y_low) / (y_high - y_low) * (top - bottom)
         parts.append(_curve(lefts, tops, _COLOURS[index % len(_COLOURS)]))
     return (
@@ -106,16 +109,14 @@ def _span(values: Array) -> tuple[float, float]:
     return low, low + (abs(low) / 10 or 1)
 
 
-def _round_step(span: float, whole: bool) -> float:
-    """1, 2 or 5 times a power of ten, to give about five ticks."""
-    power = 10.0 ** math.floor(math.log10(span / 6))
-    step = next(factor * power for factor in (1, 2, 5, 10, 20) if factor * power >= span / 6)
-    return max(step, 1) if whole else step
-
-
-def _ticks(low: float, high: float, step: float) -> list[float]:
-    first, last = math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9)
-    return [index * step for index in range(first, last + 1)]
+def _ticks(low: float, high: float, whole: bool, count: int = 6) -> list[float]:
+    """About `count` multiples of 1, 2 or 5 times a power of ten, which take in `low` and `high`."""
+    least = max((high - low) / count, whole)
+    power = math.floor(math.log10(least))
+    factor = next(factor for factor in (1, 2, 5, 10, 20) if factor * 10.0**power >= least)
+    step = factor * 10.0**power
+    indices = range(math.floor(low / step + 1e-6), math.ceil(high / step - 1e-6) + 1)
+    return [float(f"{index * factor}e{power}") for index in indices]  # 3 * 0.1 is not quite 0.3
 
 
 def _heading(title: str, names: list[str], width: int) -> tuple[list[str], int]:

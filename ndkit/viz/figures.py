@@ -11,8 +11,10 @@ from PIL import Image
 
 from ndkit.arguments import Array
 from ndkit.errors import MXNetError
-from ndkit.viz.numbers import numbers_html, short
-from ndkit.viz.pixels import Limits, Pixels, as_hwc, as_numbers, limits_of, picture_uri, to_pixels
+from ndkit.notation.grids import Limits, reach
+from ndkit.notation.numerals import numeral
+from ndkit.viz.numbers import numbers_html
+from ndkit.viz.pixels import Pixels, as_hwc, as_numbers, limits_of, picture_uri, to_pixels
 
 MAX_PICTURES = 256
 _MAX_NUMBERED_KERNELS, _MAX_NUMBERED_SIDE = 16, 7
@@ -31,11 +33,11 @@ def show(
     given = as_numbers(picture)
     array = as_hwc(given)
     low, high = limits or limits_of(array)
-    facts = f"{given.shape} {given.dtype}, {short(array.min())} to {short(array.max())}"
+    facts = f"{given.shape} {given.dtype}, {numeral(array.min())} to {numeral(array.max())}"
     if array.shape[2] == 1 and low == -high:
-        facts += f"; blue is {short(low)}, white 0, red {short(high)}"
+        facts += f"; blue is {numeral(low)}, white 0, red {numeral(high)}"
     elif given.dtype != np.uint8 or limits:
-        facts += f"; black is {short(low)}, white {short(high)}"
+        facts += f"; black is {numeral(low)}, white {numeral(high)}"
     caption = f'<b>{escape(str(title))}</b> <span style="opacity:.7">{facts}</span>'
     html = f"<div>{_image(to_pixels(array, (low, high)), size, title)}</div><div>{caption}</div>"
     display({"text/html": html, "text/plain": f"<picture {facts}>"}, raw=True)
@@ -78,18 +80,15 @@ def kernels(weights: Any, labels: Any = None, *, columns: int | None = None) -> 
         inputs = as_numbers(weights).shape[1]
         columns = columns or (inputs if inputs > 1 else None)
     tiles = _pictures(tiles)
-    reaches = [float(np.abs(np.nan_to_num(tile)).max()) or 1 for tile in tiles]
-    if not separate:
-        reaches = [max(reaches)] * len(tiles)
-
+    reaches = [*map(reach, tiles)] if separate else [reach(*tiles)] * len(tiles)
     numbered = len(tiles) <= _MAX_NUMBERED_KERNELS and all(
         tile.ndim == 2 and max(tile.shape) <= _MAX_NUMBERED_SIDE for tile in tiles
     )
     images = [
-        numbers_html(tile, limits=(-1.5 * reach, 1.5 * reach))
+        numbers_html(tile, limits=(-1.5 * end, 1.5 * end))
         if numbered
-        else _image(to_pixels(tile, (-reach, reach)), 64, "kernel")
-        for tile, reach in zip(tiles, reaches, strict=True)
+        else _image(to_pixels(tile, (-end, end)), 64, "kernel")
+        for tile, end in zip(tiles, reaches, strict=True)
     ]
     _display_figures(images, _labels(labels, len(tiles)), columns, "none")
 
@@ -134,7 +133,7 @@ def _labels(labels: Any, count: int) -> list[str]:
         return [""] * count
     if hasattr(labels, "asnumpy"):
         labels = labels.asnumpy()
-    names = [f"{label:g}" if isinstance(label, np.floating) else str(label) for label in labels]
+    names = [numeral(label) if isinstance(label, np.floating) else str(label) for label in labels]
     if len(names) != count:
         raise MXNetError(f"There are {count} pictures but {len(names)} labels. Give one for each.")
     return names

@@ -7,13 +7,12 @@ from ndkit.arguments import Array
 from ndkit.errors import MXNetError
 from ndkit.formats import picture
 from ndkit.formats.data_uri import data_uri
+from ndkit.notation.grids import NEGATIVE, NOT_A_NUMBER, POSITIVE, Limits, checked_limits, reach
 from ndkit.tape import to_numpy
 
 Pixels = NDArray[np.uint8]
-Limits = tuple[float, float]
 
-NEGATIVE, ZERO, POSITIVE = (33, 102, 190), (255, 255, 255), (205, 55, 30)
-NOT_A_NUMBER = (255, 0, 255)
+ZERO = (255, 255, 255)
 _CHANNELS = (1, 3, 4)
 _SIGNED = np.column_stack(
     [
@@ -77,8 +76,7 @@ def limits_of(array: Array) -> Limits:
     finite = array[np.isfinite(array)]
     low, high = float(finite.min(initial=0)), float(finite.max(initial=0))
     if low < -1e-4 * high:
-        reach = max(-low, high)
-        return (-reach, reach) if array.shape[-1] == 1 else (low, high)
+        return (-reach(array), reach(array)) if array.shape[-1] == 1 else (low, high)
     if high <= 1.001:
         return 0, 1
     return (0, 255) if 32 < high <= 255.1 else (0, high)
@@ -91,9 +89,7 @@ def to_pixels(data: object, limits: Limits | None = None) -> Pixels:
     NaN is magenta.
     """
     array = as_hwc(data)
-    low, high = limits or limits_of(array)
-    if not low < high:
-        raise MXNetError(f"limits are (low, high) with low below high, but got {limits}.")
+    low, high = checked_limits(limits or limits_of(array))
     if array.dtype == np.uint8 and (low, high) == (0, 255):
         return array if array.shape[2] == 3 else array.repeat(3, axis=2)
 

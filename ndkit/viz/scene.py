@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ndkit.arguments import Array
-from ndkit.viz.numbers import cell_colours, short
-from ndkit.viz.pixels import Limits
+from ndkit.notation.grids import Limits, lay_out
+from ndkit.notation.numerals import ABOUT
 
-# A colour is "#rrggbb" or one of these names: Jupyter's variable, and what to use outside Jupyter.
+# A colour is in hex or is one of these names: Jupyter's variable, and what to use outside Jupyter.
 THEME = {
     "text": ("jp-content-font-color1", "#212121"),
     "soft": ("jp-content-font-color2", "#666666"),
@@ -125,29 +125,24 @@ class Scene:
         table: Array,
         box: Box,
         limits: Limits | None = None,
-        *,
-        highlight: object = False,
-        faded: object = False,
-        blank: object = False,
         picks: Array | None = None,
+        **options: Any,
     ) -> None:
-        """Fill `box` with a 2-D array. The masks outline cells, uncolour them and empty them."""
-        cell = box.width / table.shape[1]
-        colours = cell_colours(table, limits).tolist()
-        marked, pale, empty = (
-            np.broadcast_to(np.asarray(mask, bool), table.shape)
-            for mask in (highlight, faded, blank)
-        )
+        """Fill `box` with a 2-D array. `options` are those of `notation.grids.lay_out`."""
+        width, height = box.width / table.shape[1], box.height / len(table)
         outlines = []
-        for i, j in np.ndindex(table.shape):
-            square = Box(box.left + j * cell, box.top + i * cell, cell, cell)
-            fill, ink = ("page", "soft") if pale[i, j] or empty[i, j] else _inked(*colours[i][j])
-            self.add(Rect(square, fill, pick=None if picks is None else int(picks[i, j])))
-            if not empty[i, j]:
-                size = min(0.62 * cell, 8 + 0.22 * cell)
-                self.add(Text(*square.centre, short(table[i, j]), size, ink, room=0.8 * cell))
-            if marked[i, j]:
-                outlines.append(Rect(square, stroke="mark", thickness=min(4, 1 + cell / 12)))
+        for i, row in enumerate(lay_out(table, limits, **options)):
+            for j, cell in enumerate(row):
+                place = Box(box.left + j * width, box.top + i * height, width, height)
+                fill, ink = ("", "soft") if cell.is_faded else (cell.fill, cell.ink or "text")
+                self.add(Rect(place, fill or "page", pick=None if picks is None else picks[i, j]))
+                (x, y), size = place.centre, min(cell.size * width, 8 + 0.22 * height)
+                if cell.text:
+                    self.add(Text(x, y, cell.digits, size, ink))
+                if cell.text != cell.digits:
+                    self.add(Text(x, y - 0.75 * size, ABOUT, size, ink))
+                if cell.is_marked:
+                    outlines.append(Rect(place, stroke="mark", thickness=min(4, 1 + height / 12)))
         self.add(*outlines)
 
     def svg(self) -> str:
@@ -167,20 +162,6 @@ def fitted(shape: tuple[int, ...], room: Box, largest: float = 48) -> Box:
     cell = min(room.width / columns, room.height / rows, largest)
     x, y = room.centre
     return Box(x - cell * columns / 2, y - cell * rows / 2, cell * columns, cell * rows)
-
-
-def shared_limits(*arrays: Array, headroom: float = 1.5) -> Limits | None:
-    """One colour scale for several arrays, so that equal numbers look alike. uint8 stays grey."""
-    if all(array.dtype == np.uint8 for array in arrays):
-        return None
-    sizes = np.abs(np.concatenate([array.ravel().astype(float) for array in arrays]))
-    reach = headroom * float(sizes.max(initial=0, where=np.isfinite(sizes))) or 1
-    return -reach, reach
-
-
-def _inked(red: int, green: int, blue: int) -> tuple[str, str]:
-    is_light = 0.3 * red + 0.6 * green + 0.1 * blue > 125
-    return f"#{red:02x}{green:02x}{blue:02x}", "#000000" if is_light else "#ffffff"
 
 
 def _css(colour: str) -> str:

@@ -11,7 +11,7 @@ from ndkit import tape
 from ndkit.arguments import Array
 from ndkit.context import CPU, move
 from ndkit.errors import MXNetError
-from ndkit.viz.numbers import short
+from ndkit.notation.numerals import numeral
 from ndkit.viz.scene import Box, Rect, Scene, Text
 
 MAX_NODES = 100
@@ -91,8 +91,8 @@ def _copy(tensor: tape.Tensor) -> Array:
 def brief(value: Array, otherwise: str = "") -> str:
     """A number, a few numbers, or only the shape."""
     if value.size == 1:
-        return short(value.item())
-    listed = f"[{', '.join(map(short, value.flat[:5]))}]"
+        return numeral(value.flat[0])
+    listed = f"[{', '.join(numeral(x, 3) for x in value.flat[:5])}]"
     if value.ndim == 1 and (value.size <= 3 or len(listed) <= 14):
         return listed
     return otherwise or f"shape {value.shape}"

@@ -44,6 +44,17 @@ def test_a_student_filters_the_photo_in_the_welcome_lesson(lab, driver, pixels, 
     assert layout_faults(page) == []
 
 
+def test_a_typed_weight_is_tidied_and_a_rounded_one_is_marked(lab, driver):
+    page, expect = lab("from ndkit import explore", "explore.KernelLab()"), driver.expect
+    cell = page.get_by_label("weight 0, 0")
+    for typed, shown in zip(["1/16", "2/32", "x", "1/3"], ["0.0625"] * 3 + ["≈0.333"], strict=True):
+        cell.fill(typed)
+        page.keyboard.press("Enter")
+        expect(cell).to_have_value(shown)
+    page.keyboard.press("ArrowDown")
+    expect(cell).to_have_value("≈-0.667")
+
+
 def test_uploads_in_the_dark_theme(lab, driver, pixels, tmp_path):
     page, expect = lab("from ndkit import explore", "explore.KernelLab()", dark=True), driver.expect
     expect(page.locator(".nd-stage")).to_have_css("color", "rgb(255, 255, 255)")

@@ -13,7 +13,7 @@ def test_kernel_learner(lab, driver, pixels, layout_faults):
     page.get_by_title("Play or pause").click()
     expect(learnt.nth(3)).to_have_text(re.compile(r"−1\.\d"))
     page.keyboard.press("End")
-    expect(learnt).to_have_text(["−1", "0", "1", "−2", "0", "2", "−1", "0", "1"])
+    expect(learnt).to_have_text(["≈−1", "≈0", "≈1", "≈−2", "≈0", "≈2", "≈−1", "≈0", "≈1"])
     expect(guess).not_to_have_attribute("data-frame", blank)
     assert abs(pixels(guess).astype(int) - pixels(answer)).mean() < 3
     assert len(page.locator(".nd-explorer polyline").get_attribute("points").split()) == 401

@@ -1,19 +1,21 @@
 from html import unescape
+from itertools import pairwise
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
 from ndkit import MXNetError, image, nd, samples
 from ndkit.explore import ArrayInspector
-from ndkit.viz.scene import Rect, Text
 
 
 def outlined(inspector):
     """The numbers in the outlined cells, in the order that they are drawn."""
-    shapes = inspector._scene.shapes
-    words = {(shape.x, shape.y): shape.words for shape in shapes if isinstance(shape, Text)}
-    marks = [shape for shape in shapes if isinstance(shape, Rect) and shape.stroke == "mark"]
-    return [int(words[mark.box.centre]) for mark in marks]
+    svg = ElementTree.fromstring(inspector.still())
+    pairs = reversed([*pairwise(svg)])  # a cell and its number, not its outline and an index
+    cells = {(a.get("x"), a.get("y")): b.text for a, b in pairs if b.text and a.get("rx")}
+    marks = [rect for rect in svg.findall("{*}rect") if "nd-mark" in rect.get("style")]
+    return [int(cells[mark.get("x"), mark.get("y")]) for mark in marks]
 
 
 def assert_code_reproduces(inspector):
@@ -68,7 +70,7 @@ def test_a_broadcast_shows_both_operands_and_a_mismatch_explains_itself():
     assert outlined(inspector) == [30, 15, 45]
     inspector.preset("Mismatch")
     assert inspector.y is None
-    assert "4 meets 3" in inspector._verdict.html
+    assert "4 meets 3" in inspector.html()
 
 
 def test_the_code_of_every_preset_reproduces_it():
@@ -111,4 +113,9 @@ def test_a_mistake_is_shown_and_leaves_no_stale_result(settings, message):
     with pytest.raises((MXNetError, IndexError), match=message):
         raise inspector.error
     assert inspector.y is None
-    assert "y: shape" not in unescape(inspector._picture.html)
+    assert "y: shape" not in unescape(inspector.html())
+
+
+def test_halves_are_not_rounded_away():
+    shown = ArrayInspector(y="x[0] + 100.5").still()
+    assert all(f">{n}.5<" in shown for n in range(100, 104))

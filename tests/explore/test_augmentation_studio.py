@@ -7,7 +7,6 @@ import ndkit.dataset as ds
 from ndkit import MXNetError, explore, nd, viz
 from ndkit import transforms as T
 from ndkit.explore.augmentation_studio.recipes import catalogue, presets
-from ndkit.explore.parts.layout import descendants
 
 
 def noise(height=20, width=30):
@@ -15,12 +14,14 @@ def noise(height=20, width=30):
 
 
 def press(explorer, label):
-    buttons = [w for w in descendants(explorer) if isinstance(w, ipywidgets.Button)]
+    buttons = explorer.find(ipywidgets.Button)
     next(button for button in buttons if label in button.description).click()
 
 
 def knobs(studio):
-    return studio._knobs.controls
+    """A knob is labelled with its setting's name, which is in lower case."""
+    controls = studio.find(ipywidgets.ValueWidget)
+    return {control.description: control for control in controls if control.description.islower()}
 
 
 def same(first, second):
@@ -68,7 +69,7 @@ def test_order_decides_whether_corners_show():
 @pytest.mark.parametrize("name", catalogue(20))
 def test_every_transform_at_both_ends_of_every_knob(name, grid_from_code):
     studio = explore.AugmentationStudio(noise(), [])
-    studio._chain.kind.value = name
+    studio.controls["transforms"].kind.value = name
     press(studio, "Add")
     assert knobs(studio)
     for setting, knob in knobs(studio).items():
@@ -117,7 +118,7 @@ def test_a_folder_with_large_small_and_broken_pictures(tmp_path, grid_from_code)
     (tmp_path / "a&" / "broken.jpg").write_bytes(b"not a picture")
     studio = explore.AugmentationStudio(tmp_path)
     assert [picture.shape[:2] for picture in studio.pictures] == [(170, 128), (20, 30), (9, 30)]
-    assert "a&amp;" in studio._stages_title.html
+    assert "a&amp;" in studio.html()
     assert same(grid_from_code(studio), studio.grid)
     undecoded = explore.AugmentationStudio(ds.ImageFolderDataset(tmp_path).skip(2))
     assert np.array_equal(undecoded.pictures[0], noise())

@@ -5,6 +5,7 @@ import pytest
 
 from ndkit import MXNetError, autograd, nd
 from ndkit.explore import BackpropStepper
+from ndkit.explore.parts.header import Header
 
 END = 999
 EXPRESSIONS = [
@@ -19,7 +20,7 @@ EXPRESSIONS = [
 
 
 def told(stepper):
-    return " ".join(re.sub(r"<[^>]*>", " ", stepper._told.html).split())
+    return " ".join(re.sub(r"<[^>]*>", " ", stepper.html()).split())
 
 
 def assert_code_reproduces(stepper, **names):
@@ -33,11 +34,12 @@ def assert_code_reproduces(stepper, **names):
 
 def test_a_preset_s_note_goes_when_another_expression_is_typed():
     stepper = BackpropStepper()
+    (header,) = stepper.find(Header)
     stepper.preset("Dead end")
     stepper.set(values="w=-2, x=3, b=10")
-    assert "relu" in stepper._header.note
+    assert "relu" in header.note
     stepper.set(expression="w * x")
-    assert (stepper._header.preset, stepper._header.note) == ("", stepper.hint)
+    assert (header.preset, header.note) == ("", stepper.hint)
 
 
 def test_it_steps_both_ways():
@@ -52,14 +54,14 @@ def test_it_steps_both_ways():
     )
     stepper.set(step=1)
     assert stepper.gradients == {}
-    assert ">10<" in stepper._picture.html
-    assert ">12<" not in stepper._picture.html
+    assert ">10<" in stepper.html()
+    assert ">12<" not in stepper.html()
 
 
 @pytest.mark.parametrize("expression", EXPRESSIONS)
 def test_each_step_s_arithmetic_holds_and_ends_at_backward_s_answer(expression):
     stepper = BackpropStepper(expression, x=[[1, 2, 3], [6, 5, 4]], w=[[2, -1, 1], [0.5, 3, 1]])
-    for number, step in enumerate(stepper._steps):
+    for number, step in enumerate(stepper.steps):
         stepper.set(step=number)
         assert stepper.error is None
         if step.handover:
@@ -129,7 +131,7 @@ def test_a_mistake_is_shown_in_place(settings, message):
     stepper = BackpropStepper()
     stepper.set(**settings)
     assert message in str(stepper.error)
-    assert stepper._picture.html == ""
+    assert stepper.html() == ""
     stepper.reset()
     assert stepper.result.item() == 16
 
@@ -143,3 +145,19 @@ def test_a_gradient_that_is_not_a_number_is_shown():
     stepper = BackpropStepper("log(x) + sqrt(x - 1)", x=0)
     stepper.set(step=END)
     assert told(stepper).endswith("x.grad nan")
+
+
+@pytest.mark.parametrize(
+    ("expression", "x", "step", "ending"),
+    [
+        ("x**3", 50, 1, "power 125000"),
+        ("x * x", 5.5, 1, "multiply 30.25"),
+        ("x / 3", 1, 3, "local slope ≈0.3333 × incoming gradient 1 = passed back ≈0.3333"),
+        ("x * 1e8 + x", 0, 6, "from before 1 makes about total 100000000"),
+        ("x * 1.0001 * 1.0001", 0, 5, "incoming gradient 1.0001 ≈ passed back 1.0002"),
+    ],
+)
+def test_it_agrees_with_hand_work(expression, x, step, ending):
+    stepper = BackpropStepper(expression, x=x)
+    stepper.set(step=step)
+    assert told(stepper).endswith(ending)

@@ -6,6 +6,7 @@ from PIL import Image, ImageSequence
 
 from ndkit import MXNetError, nd, samples
 from ndkit.explore import ConvStepper
+from ndkit.explore.parts import Panel
 
 LIMITS = {"size": 10, "kernel": 5, "stride": 4, "dilate": 3, "channels": 3, "filters": 3}
 SETTINGS = st.fixed_dictionaries(
@@ -32,10 +33,9 @@ def test_the_arithmetic_the_formula_and_the_code_all_agree_with_convolution(step
         assert f"spans {span}" in str(stepper.error)
         return
     assert stepper.error is None
-    working = stepper._arithmetic()
-    sums = [working.products(step).sum() for step in range(stepper.output.size)]
+    sums = [stepper.products(step).sum() for step in range(stepper.output.size)]
     assert sums == stepper.output.ravel().tolist()
-    assert f"⌋ + 1 = {stepper.output.shape[3]}<" in stepper._picture.html
+    assert f"⌋ + 1 = {stepper.output.shape[3]}<" in stepper.html()
     assert_code_reproduces(stepper)
 
 
@@ -44,16 +44,16 @@ def test_the_user_s_numbers_and_weights_are_used_as_given():
     stepper = ConvStepper(data, weight, stride=2)
     expected = nd.Convolution(data, weight, None, (1, 2), (2, 2), num_filter=3, no_bias=True)
     np.testing.assert_allclose(stepper.output, expected.asnumpy(), 1e-6)
-    assert "height = ⌊(4" in stepper._picture.html
-    assert "width = ⌊(6" in stepper._picture.html
+    assert "height = ⌊(4" in stepper.html()
+    assert "width = ⌊(6" in stepper.html()
     assert_code_reproduces(stepper)
 
 
 def test_a_step_shows_its_sum_and_a_click_goes_to_a_step():
     stepper = ConvStepper([[1, 2, 3], [4, 5, 6]], [[1, -2]])
-    stepper._picture.value = 3
+    stepper.find(Panel)[-1].value = 3
     assert stepper.state["step"] == 3
-    assert "output[0, 1, 1] = 5×1 + 6×(−2) = −7" in stepper._picture.html
+    assert "output[0, 1, 1] = 5×1 + 6×(−2) = −7" in stepper.html()
 
 
 def test_a_picture_is_shrunk_and_keeps_its_channels():
@@ -103,3 +103,15 @@ def test_a_refused_gif_leaves_the_old_file(tmp_path):
 
 def test_a_tiny_input_opens_with_a_kernel_that_fits():
     assert ConvStepper([[1, 2, 3]]).output.shape == (1, 1, 1, 3)
+
+
+@pytest.mark.parametrize(
+    ("data", "weight", "line"),
+    [
+        ([[1, 3]], [[1 / 16, 1 / 16]], "= 1×0.0625 + 3×0.0625 = 0.25<"),
+        ([[100, 1]], [[1 / 3, 1 / 3]], "≈ 100×0.3333 + 1×0.3333 ≈ 33.667<"),
+        ([[0.1, 0.6, 0.7]], [[1, 1, -1]], "≈ 0.1×1 + 0.6×1 + 0.7×(−1) ≈ 0<"),
+    ],
+)
+def test_a_sum_adds_up_or_is_marked(data, weight, line):
+    assert line in ConvStepper(data, weight).still()

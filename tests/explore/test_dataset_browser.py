@@ -36,7 +36,7 @@ def test_paging_and_filtering():
     assert "01.jpg: shape" in browser.details.html
     state = browser.state
     browser.reset()
-    assert "“cat” would be right for 28%" in browser.details.html
+    assert "“cat” would be right for ≈27.8%" in browser.details.html
     browser.set(**state)
     assert browser.state == state
 

@@ -6,7 +6,7 @@ import pytest
 
 from ndkit import MXNetError, explore
 from ndkit.explore.parts import Canvas, Stepper
-from ndkit.explore.parts.layout import descendants
+from ndkit.explore.parts.header import Header
 from ndkit.formats import picture
 
 
@@ -60,9 +60,9 @@ def test_every_preset_works_and_has_code_and_a_still(explorer):
 
 def test_every_control_survives_its_extremes(explorer):
     moves, start = 0, repr(explorer.state)
-    for widget in list(descendants(explorer)):
+    for widget in explorer.find(ipywidgets.Widget):
         for value in extremes(widget):
-            if widget in descendants(explorer):
+            if widget in explorer.find(ipywidgets.Widget):
                 widget.value = value
                 assert_no_bug(explorer)
                 moves += 1
@@ -75,9 +75,10 @@ def test_every_control_survives_its_extremes(explorer):
 
 
 def test_a_wrong_file_gets_a_message_and_an_odd_picture_does_no_harm(explorer):
+    (header,) = explorer.find(Header)
     explorer.upload(b"not a picture", "notes.txt")
-    assert "notes.txt" in explorer._header.error
-    if explorer._header.upload_limit:
+    assert "notes.txt" in header.error
+    if header.upload_limit:
         for shape in [(1, 1, 3), (2, 900, 3), (40, 30, 3)]:
             explorer.upload(picture.encode(np.zeros(shape, np.uint8)), "black.png")
             assert_no_bug(explorer)

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -87,13 +89,13 @@ def test_the_arithmetic_follows_the_pointer_and_returns_to_the_pin():
     lab = KernelLab(PHOTO, [[0, 0, 0], [-2, 0, 3], [0, 0, 0]])
     lab.set(pin=(4, 5), border="none")
     left, right = PHOTO[4, [4, 6], 0].astype(int)
-    pinned = lab._zoom.sum.html
+    pinned = lab.html()
     assert f"−2×{left} + 3×{right} = " in pinned
     assert f">{3 * right - 2 * left}<".replace("-", "−") in pinned
     lab.after.hover = (0, 0)
-    assert "Pixel [1, 1]" in lab._zoom.sum.html
+    assert "Pixel [1, 1]" in lab.html()
     lab.after.hover = None
-    assert lab._zoom.sum.html == pinned
+    assert lab.html() == pinned
 
 
 @pytest.mark.parametrize("preset", KernelLab.presets)
@@ -121,3 +123,16 @@ def test_a_picture_smaller_than_the_kernel():
 def test_a_wrong_kernel_is_refused(kernel):
     with pytest.raises(MXNetError):
         KernelLab(PHOTO, kernel)
+
+
+@pytest.mark.parametrize(
+    ("weight", "cell", "line"),
+    [
+        (1 / 16, "0.0625", "0.0625×1 + 0.0625×1 + 0.0625×1 = 0.1875"),
+        (1 / 3, "≈0.333", "0.3333×1 + 0.3333×1 + 0.3333×1 ≈ 1"),
+    ],
+)
+def test_a_weight_is_exact_or_marked_wherever_it_is_shown(weight, cell, line):
+    lab = KernelLab(np.ones((5, 5), np.uint8), [[weight] * 3])
+    assert lab.controls["weights"].cells[4]["text"] == cell
+    assert line in re.sub(r"<[^>]*>", "", lab.html())

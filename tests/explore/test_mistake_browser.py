@@ -1,8 +1,10 @@
+import ipywidgets
 import numpy as np
 import pytest
 
 import ndkit.dataset as ds
 from ndkit import MXNetError, explore, gluon, io, nd, rng, samples, training, transforms
+from ndkit.explore.parts import Canvas, Gallery, Panel
 
 # The "network" is nd.flatten, so each picture's three pixels are its three scores.
 SCORES = np.array([[9, 0, 0], [0, 9, 0], [0, 2, 0], [0, 5, 0], [1, 0, 0], [0, 0, 9]], np.float32)
@@ -24,7 +26,7 @@ def run(code, **names):
 def test_mistakes_come_surest_first(browser):
     assert browser.confusion.tolist() == CONFUSION
     assert browser.found.tolist() == [1, 2, 4]
-    assert browser._gallery.labels[0] == "<a>\n→ 猫"
+    assert browser.find(Gallery)[0].labels[0] == "<a>\n→ 猫"
     browser.preset("Close calls")
     assert browser.found.tolist() == [4, 2, 1]
     browser.preset("Lucky")
@@ -35,16 +37,16 @@ def test_mistakes_come_surest_first(browser):
 
 def test_picking_in_the_matrix(browser):
     for pick, found in [([2, 0], [4]), ([1, 1], [3]), ([0, -1], [1, 2]), ([1, 2], [])]:
-        browser._matrix.value = pick
+        browser.find(Panel)[0].value = pick
         assert (browser.found.tolist(), browser.error) == (found, None)
-    assert "No picture" in browser._bars.html
+    assert "No picture" in browser.html()
     assert browser.still().ndim == 3
     browser.reset()
     assert browser.found.tolist() == [1, 2, 4]
 
 
 def test_class_names_stay_text(browser):
-    assert "<a>" not in browser._matrix.html + browser._bars.html + browser._gallery.html
+    assert "<a>" not in browser.html()
 
 
 @pytest.mark.parametrize(
@@ -84,9 +86,9 @@ def test_many_classes_show_the_most_confused():
     labels = np.arange(36)
     labels[35] = 20
     browser = explore.MistakeBrowser(nd.flatten, (np.eye(36), labels))
-    assert "10 most confused of 36" in browser._matrix.html
-    assert 'data-pick="[20,35]"' in browser._matrix.html
-    assert browser._picture.pixels.shape == (6, 6, 3)
+    assert "10 most confused of 36" in browser.html()
+    assert 'data-pick="[20,35]"' in browser.html()
+    assert browser.find(Canvas)[0].pixels.shape == (6, 6, 3)
     assert run(browser.code(), browser=browser)["page"].tolist() == [35]
 
 
@@ -124,10 +126,11 @@ def test_the_built_in_network_its_pages_and_its_code():
     assert 0.78 < accuracy == pytest.approx(1 - len(browser.found) / 2000)
 
     browser.preset("Hardest class")
-    browser._next.click()
-    browser._gallery.value = 3
+    _, turn_over = browser.find(ipywidgets.Button)
+    turn_over.click()
+    browser.find(Gallery)[0].value = 3
     state = browser.state
-    assert browser._picture.caption == f"Picture {browser.found[15]}"
+    assert browser.find(Canvas)[0].caption == f"Picture {browser.found[15]}"
     assert run(browser.code())["page"].tolist() == browser.found[12:24].tolist()
     browser.reset()
     browser.set(**state)

@@ -6,6 +6,7 @@ import pytest
 
 from ndkit import MXNetError
 from ndkit.explore.parts import Canvas, Explorer, Gallery, NumberGrid, Preset, Stepper, Value, row
+from ndkit.explore.parts.header import Header
 from ndkit.formats import picture
 
 NOISE = np.random.default_rng(0).integers(0, 200, (150, 160, 3), np.uint8)
@@ -38,9 +39,13 @@ class Brighten(Explorer):
         return f"picture + {self.amount.value}"
 
 
+def header(explorer):
+    return explorer.find(Header)[0]
+
+
 def ask(explorer, action, *arguments, buffers=()):
     """Send what the header's script would."""
-    explorer._header._handle_custom_msg({"action": action, "arguments": arguments}, buffers)
+    header(explorer)._handle_custom_msg({"action": action, "arguments": arguments}, buffers)
 
 
 def test_a_preset_redraws_once_and_is_not_cut_short_by_the_old_range():
@@ -61,15 +66,15 @@ def test_state_is_a_copy():
 def test_an_error_shows_in_place_until_the_next_change():
     explorer = Brighten()
     explorer.amount.value = 99
-    assert str(explorer.error) == explorer._header.error == "That would overflow."
+    assert str(explorer.error) == header(explorer).error == "That would overflow."
     explorer.amount.value = 5
-    assert (explorer.error, explorer._header.error) == (None, "")
+    assert (explorer.error, header(explorer).error) == (None, "")
 
 
 def test_a_bug_in_a_button_is_visible():
     explorer = Brighten()
     explorer.button("Divide", lambda: 1 / 0).click()
-    assert explorer._header.error.startswith("ZeroDivisionError")
+    assert header(explorer).error.startswith("ZeroDivisionError")
 
 
 def test_wrong_names_list_the_right_ones():
@@ -106,25 +111,25 @@ def test_an_upload_comes_in_pieces_and_may_follow_a_broken_one():
     ask(explorer, "upload", "mine.png")
     np.testing.assert_array_equal(explorer.canvas.pixels, NOISE[:20] + 1)
     ask(explorer, "too_large", "film.mov")
-    assert "film.mov is over 100 MB" in explorer._header.error
+    assert "film.mov is over 100 MB" in header(explorer).error
 
 
 def test_the_open_code_sheet_follows_the_controls():
     explorer = Brighten()
     ask(explorer, "code", True)
     explorer.amount.value = 17
-    assert ">17<" in explorer._header.code
+    assert ">17<" in header(explorer).code
     ask(explorer, "code", False)
-    assert explorer._header.code == ""
+    assert header(explorer).code == ""
 
 
 def test_code_that_reads_an_upload_says_where_to_put_the_file():
     explorer = Brighten()
     explorer.code = lambda: "image.imread('mine.png')"
     ask(explorer, "code", True)
-    assert "First put" not in explorer._header.code
+    assert "First put" not in header(explorer).code
     explorer.upload(picture.encode(NOISE), "mine.png")
-    assert "# First put &#x27;mine.png&#x27; in" in explorer._header.code
+    assert "# First put &#x27;mine.png&#x27; in" in header(explorer).code
 
 
 def test_the_bundle_holds_the_widget_and_a_still_of_its_pictures():

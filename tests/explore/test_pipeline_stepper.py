@@ -7,7 +7,6 @@ import pytest
 
 import ndkit.dataset as ds
 from ndkit import MXNetError, explore
-from ndkit.explore.parts.layout import descendants
 from ndkit.explore.pipeline_stepper.trace import STAGES, Recipe, Trace
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*shuffle")
@@ -20,7 +19,7 @@ def stepper():
 
 
 def press(explorer, label):
-    buttons = [w for w in descendants(explorer) if isinstance(w, ipywidgets.Button)]
+    buttons = explorer.find(ipywidgets.Button)
     next(button for button in buttons if label in button.description).click()
 
 
@@ -36,8 +35,7 @@ def test_every_order_shows_what_its_code_gives(stepper, order):
     assert stepper.error is None
     printed = run_code(stepper)
     assert stepper.output == [number.tolist() for number, _ in printed]
-    shown = stepper._traced().lanes(END)[-1].handed
-    assert [list(item.angles) for item in shown] == [angle.tolist() for _, angle in printed]
+    assert stepper.angles == [angle.tolist() for _, angle in printed]
 
 
 @pytest.mark.parametrize("order", list(itertools.permutations(["shuffle", "batch", "repeat"])))
@@ -107,7 +105,7 @@ def test_your_own_dataset():
     columns = {"image": np.zeros((3, 8, 8), "uint8"), "label": [0, 0, 1]}
     stepper = explore.PipelineStepper(ds.NumpySlicesDataset(columns, classes=["<b>", "猫"]))
     assert stepper.controls["samples"].max == 3
-    assert stepper._legend.html.count("<img") == 3
-    assert "<b>1</b> &lt;b&gt;" in stepper._legend.html and "猫" in stepper._legend.html
+    assert stepper.html().count("<img") == 3
+    assert "<b>1</b> &lt;b&gt;" in stepper.html() and "猫" in stepper.html()
     with pytest.raises(MXNetError, match="Wanted a dataset"):
         explore.PipelineStepper(3)

@@ -44,3 +44,19 @@ def test_awkward_curves_still_draw(shown, values, drawn):
 def test_too_few_positions():
     with pytest.raises(MXNetError, match="x has 1 positions"):
         viz.curves([1, 2], x=[0])
+
+
+@pytest.mark.parametrize(
+    ("low", "high"),
+    [(2.30255, 2.30261), (0, 0.7), (-3e-9, 2e-9), (1e6, 1e6 + 3), (0.1, 0.1 + 1e-9), (0, 1e300)],
+)
+def test_ticks_are_distinct_and_true(shown, low, high):
+    viz.curves([low, high], x=[low, high], xlabel="")
+    texts = [text for text in ElementTree.fromstring(shown.html).findall("{*}text") if text.text]
+    (line,) = lines(shown.html)
+    for anchor, axis, ends in [("middle", "x", line[:, 0]), ("end", "y", line[:, 1] + 5)]:
+        ticks = [text for text in texts if text.get("text-anchor") == anchor]
+        values = np.array([float(tick.text.replace("−", "-")) for tick in ticks])
+        assert len(set(values)) == len(values) > 1
+        expected = ends[0] + (values - low) / (high - low) * (ends[1] - ends[0])
+        assert [float(tick.get(axis)) for tick in ticks] == pytest.approx(expected, abs=0.3)

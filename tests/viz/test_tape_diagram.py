@@ -84,3 +84,12 @@ def test_no_box_overlaps_another_or_hides_a_wire(pairs):
         assert scene.view.top < box.top < box.bottom < scene.view.bottom
         assert scene.view.left < box.left < box.right < scene.view.right
         assert not (abs(middles - box.centre) < np.array(box[2:]) / 2).all(axis=1).any()
+
+
+def test_values_are_exact_or_marked(screen):
+    x, w = variable(50), variable(5.5, 1 / 3)
+    with autograd.record():
+        y = nd.concat(x**3, w * w, dim=0)
+    viz.graph(y)
+    assert "power 125000" in " ".join(screen.words)
+    assert "multiply [30.25, ≈0.11]" in " ".join(screen.words)

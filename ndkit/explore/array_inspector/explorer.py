@@ -16,8 +16,9 @@ from ndkit.explore.array_inspector.labelled_grids import draw_array
 from ndkit.explore.array_inspector.presets import PRESETS, TABLE
 from ndkit.explore.parts import Explorer, Panel, column, load_picture, row
 from ndkit.explore.parts.expression import evaluate, import_line, operands, parse, text_box
+from ndkit.notation.grids import shared_limits
 from ndkit.viz.pixels import as_numbers
-from ndkit.viz.scene import Box, Scene, Text, shared_limits
+from ndkit.viz.scene import Box, Scene, Text
 
 MAX_X, MAX_Y, WRITTEN = 144, 432, 99
 _WIDTH, _HEIGHT, _STRIP = 900, 340, 36

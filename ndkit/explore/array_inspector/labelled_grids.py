@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ndkit.arguments import Array
-from ndkit.viz.pixels import Limits
+from ndkit.notation.grids import Limits
 from ndkit.viz.scene import Box, Scene, Text
 
 _TITLE, _LARGEST_CELL = 26, 50
@@ -17,7 +17,7 @@ def draw_array(
     values: Array,
     room: Box,
     title: str,
-    limits: Limits | None,
+    limits: Limits,
     *,
     highlight: object = False,
     faded: object = False,

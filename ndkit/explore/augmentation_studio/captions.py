@@ -7,6 +7,7 @@ import numpy as np
 
 from ndkit import transforms as T
 from ndkit.dataset.pipeline.columns import name_of
+from ndkit.notation.numerals import numeral
 from ndkit.tape import to_numpy
 from ndkit.transforms.combine import Stage
 
@@ -45,6 +46,5 @@ def _readable(params: dict[str, Any]) -> dict[str, str]:
         if isinstance(value, bool | np.bool_):
             found[key] = "yes" if value else "no"
         elif isinstance(value, int | float | np.number) and key != "seed":
-            digits = 2 if abs(float(value)) < 2 else 1
-            found[key] = f"{round(float(value), digits) + 0:g}"  # adding 0 turns -0 into 0
+            found[key] = numeral(value, 3, places=2 if abs(float(value)) < 2 else 1)
     return found

@@ -28,6 +28,7 @@ class BackpropStepper(Explorer):
     may also be an array that you recorded, before its backward(); keywords then only give names.
     Your tape and every `.grad` are left alone. The tape may hold 100 variables and ops, and five
     million numbers. Afterwards, `result` is the value and `gradients` has those found so far.
+    `steps` lists every step, with the numbers that it hands back.
 
     >>> stepper = BackpropStepper("a * b + a", a=2, b=5)
     >>> stepper.set(step=99)
@@ -65,19 +66,19 @@ class BackpropStepper(Explorer):
     @property
     def gradients(self) -> dict[str, Array]:
         """What has reached each variable at this step, as NumPy arrays by name."""
-        found = self._steps[self._stepper.value].gradients
+        found = self.steps[self._stepper.value].gradients
         return {vertex.label: g for vertex, g in found.items() if not vertex.inputs}
 
     def draw(self) -> None:
         if self._recorded != (self._expression.value, self._values.value):
             self._picture.html = self._told.html = ""
             self._recorded = None
-            vertices, self._steps = self._record()
+            vertices, self.steps = self._record()
             self._diagram = Diagram(vertices)
             self._recorded = self._expression.value, self._values.value
-        step = self._steps[self._stepper.up_to(len(self._steps) - 1)]
+        step = self.steps[self._stepper.up_to(len(self.steps) - 1)]
         scene = self._scene(step)
-        focus = step.vertex or self._steps[1].vertex or self._diagram.vertices[0]
+        focus = step.vertex or self.steps[1].vertex or self._diagram.vertices[0]
         largest = _LARGEST_VIEW if step.vertex else _OVERVIEW
         scene.view = _window(scene.view, self._diagram.box(focus), largest)
         self._picture.html = scene.svg()
@@ -96,7 +97,7 @@ class BackpropStepper(Explorer):
         return "\n".join([*lines, f"print({', '.join(f'{name}.grad' for name in sources)})"])
 
     def still(self) -> str:
-        return self._scene(self._steps[-1]).svg()
+        return self._scene(self.steps[-1]).svg()
 
     def _take(self, expression: Any, inputs: dict[str, Any]) -> tuple[str, str]:
         """What the two boxes start with."""

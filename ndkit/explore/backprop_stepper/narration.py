@@ -1,12 +1,16 @@
 """Each step in words, and its arithmetic as a line of numbers and grids."""
 
 from html import escape
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
 from ndkit.arguments import Array
 from ndkit.explore.backprop_stepper.steps import Handover, Step
-from ndkit.viz.numbers import numbers_html, short
+from ndkit.notation.numerals import ABOUT, numeral
+from ndkit.notation.sums import adds_up
+from ndkit.viz.numbers import numbers_html
 from ndkit.viz.tape_diagram import Vertex
 
 CSS = """
@@ -60,7 +64,7 @@ def _tell_handover(handover: Handover) -> tuple[str, list[str]]:
     else:
         assert slope is not None
         terms = [_term("local slope", slope), _sign("×"), _term("incoming gradient", incoming)]
-    terms.append(_sign("="))
+    terms.append(_sign(ABOUT if _misleads([[slope, incoming]], share) else "="))
     if product is not None and product.size != share.size:
         remark = " This input was broadcast, so the gradients of its repeats are summed."
         terms += [_term("for each repeat", product), _sign("→")]
@@ -68,8 +72,17 @@ def _tell_handover(handover: Handover) -> tuple[str, list[str]]:
     if earlier is not None:
         remark += " It was used more than once, so its shares add up."
         terms += [_sign("plus"), _term("from before", earlier)]
-        terms += [_sign("makes"), _term("total", earlier + share)]
+        makes = "makes about" if _misleads([[share], [earlier]], earlier + share) else "makes"
+        terms += [_sign(makes), _term("total", earlier + share)]
     return remark, terms
+
+
+def _misleads(terms: list[list[Any]], total: Array) -> bool:
+    """Whether single numbers look exact yet do not add up: float32 makes 1e8 of 1e8 + 1."""
+    if any(x is None or x.size != 1 for x in (total, *chain(*terms))):
+        return False
+    written, answer = [[numeral(x.item()) for x in term] for term in terms], numeral(total.item())
+    return ABOUT not in "".join(chain(answer, *written)) and not adds_up(written, answer)
 
 
 def _name(vertex: Vertex) -> str:
@@ -83,7 +96,7 @@ def _sign(symbol: str) -> str:
 def _term(caption: str, value: Array, whole: bool = False) -> str:
     """A number, or the top left corner of an array's first grid."""
     if value.size <= 1:
-        return _figure(caption, f"<strong>{short(value.item()) if value.size else '[]'}</strong>")
+        return _figure(caption, f"<strong>{numeral(value.item()) if value.size else '[]'}</strong>")
     grid = np.atleast_2d(value[(0,) * (value.ndim - 2)])
     grid = grid if whole else grid[:_ROWS, :_COLUMNS]
     if grid.size < value.size:

@@ -7,6 +7,7 @@ import numpy as np
 from ndkit import nd
 from ndkit.arguments import Array
 from ndkit.errors import MXNetError
+from ndkit.notation.grids import reach
 from ndkit.ops.windows import Slide
 
 
@@ -36,6 +37,8 @@ class Arithmetic:
         }
         arrays = nd.array(data[None]), nd.array(weight)
         self.output = nd.Convolution(*arrays, **self.settings, no_bias=True).asnumpy()[0]
+        # Past this many decimals a sum holds only float32's rounding: 0.1 + 0.2 - 0.3 is not 0.
+        self.places = max(0, 5 - int(np.log10(reach(data) * reach(weight))))
         self.padded = np.pad(data, [(0, 0), (pad, pad), (pad, pad)])
         self.is_padding = ~np.pad(np.ones(data.shape[1:], bool), pad)
 

@@ -2,7 +2,6 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
 import ipywidgets
 import numpy as np
@@ -16,6 +15,7 @@ from ndkit.explore.conv_stepper.presets import PRESETS
 from ndkit.explore.conv_stepper.step_scene import draw_step
 from ndkit.explore.parts import Explorer, Panel, Stepper, column, load_picture, row
 from ndkit.explore.parts.download import Download
+from ndkit.explore.parts.expression import array_code
 from ndkit.formats.atomic import replacing
 from ndkit.viz.pixels import Pixels, as_numbers
 
@@ -87,7 +87,7 @@ class ConvStepper(Explorer):
 
     def draw(self) -> None:
         self._picture.html = self._shapes.html = ""
-        conv = self._arithmetic()
+        conv = self._conv = self._arithmetic()
         self.data, self.weight, self.output = (
             array.astype(np.float32) for array in (conv.data[None], conv.weight, conv.output[None])
         )
@@ -104,7 +104,7 @@ class ConvStepper(Explorer):
         settings = "".join(f"    {name}={value},\n" for name, value in conv.settings.items())
         return (
             "from ndkit import nd\n\n"
-            f"data = {_literal(conv.data[None])}\nweight = {_literal(conv.weight)}\n"
+            f"data = {array_code(conv.data[None])}\nweight = {array_code(conv.weight)}\n"
             f"output = nd.Convolution(\n    data,\n    weight,\n{settings}    no_bias=True,\n)\n"
             "print(output)"
         )
@@ -112,6 +112,10 @@ class ConvStepper(Explorer):
     def still(self) -> str:
         conv = self._arithmetic()
         return draw_step(conv, self._stepper.value or conv.output.size // 2).svg()
+
+    def products(self, step: int) -> Array:
+        """Each pixel under the kernel times its weight, (C, H, W). Their sum is a step's output."""
+        return self._conv.products(step)
 
     def save_gif(self, path: str | os.PathLike[str], seconds: float = 0.7) -> Path:
         """Write all the steps, up to 200, as a looping GIF with `seconds` for each."""
@@ -200,9 +204,3 @@ def _repeated(array: Array, *shape: int) -> Array:
     """The array cut down, or repeated, to this shape."""
     positions = (np.arange(want) % have for want, have in zip(shape, array.shape, strict=True))
     return array[np.ix_(*positions)]
-
-
-def _literal(array: Array) -> str:
-    shown: Any = {"all": lambda number: str(number).removesuffix(".0")}
-    text = np.array2string(array, 999, separator=", ", prefix="    ", formatter=shown)
-    return f"nd.array(\n    {text}\n)"

@@ -3,12 +3,15 @@
 import numpy as np
 
 from ndkit.explore.conv_stepper.arithmetic import Arithmetic
+from ndkit.notation.grids import shared_limits
+from ndkit.notation.numerals import numeral
+from ndkit.notation.sums import worked_sum
 from ndkit.ops.windows import Slide
-from ndkit.viz.numbers import short
-from ndkit.viz.scene import Box, Scene, Text, fitted, shared_limits
+from ndkit.viz.scene import Box, Scene, Text, fitted
 
 WIDTH, HEIGHT = 780, 440
 _TOP, _BOTTOM, _OUTPUTS = 22, 340, 545  # of the grids, and where the outputs start
+_LONGEST_SUM = 135  # characters
 
 
 def draw_step(conv: Arithmetic, step: int) -> Scene:
@@ -39,21 +42,15 @@ def _formula(slide: Slide) -> str:
 
 
 def _sum(conv: Arithmetic, step: int) -> str:
-    number, row, column = conv.position(step)
-    products = conv.products(step)
-    if len(products) > 1:
-        terms = [_term(channel.sum()) for channel in products]
-    elif products.size <= 9:
-        pairs = zip(conv.patch(step).flat, conv.weight[number].flat, strict=True)
-        terms = [f"{_term(pixel)}×{_term(weight)}" for pixel, weight in pairs]
-    else:
-        terms = [f"the sum of the {products.size} products"]
-    total = short(conv.output[number, row, column])
-    return f"output[{number}, {row}, {column}] = {' + '.join(terms)} = {total}"
-
-
-def _term(value: float) -> str:
-    return f"({short(value)})" if value < 0 else short(value)
+    """One term for each channel or, if there is only one channel, for each weight."""
+    position, products = conv.position(step), conv.products(step)
+    terms = products.sum(axis=(1, 2))[:, None]
+    if len(products) == 1:
+        terms = np.column_stack([conv.patch(step).ravel(), conv.weight[position[0]].ravel()])
+    working, sign, answer = worked_sum(terms, conv.output[position], conv.places)
+    if len(terms) > 9 or len(working) > _LONGEST_SUM:
+        return f"output{list(position)} = the sum of the {products.size} products {sign} {answer}"
+    return f"output{list(position)} {sign} {working} {sign} {answer}"
 
 
 def _place(scene: Scene, shape: tuple[int, ...], room: Box, caption: str) -> Box:
@@ -93,7 +90,11 @@ def _draw_channels(scene: Scene, conv: Arithmetic, step: int) -> None:
         caption = f"× weight[{number}, {channel}]"
         box = _place(scene, kernel.shape, Box(left, 228, width, 92), caption)
         scene.numbers(kernel, box, shared_limits(conv.weight))
-        scene.add(Text(box.centre[0], 334, f"gives {short(products[channel].sum())}"))
+        scene.add(
+            Text(
+                box.centre[0], 334, f"gives {numeral(products[channel].sum(), places=conv.places)}"
+            )
+        )
 
 
 def _draw_outputs(scene: Scene, conv: Arithmetic, step: int) -> None:
@@ -103,5 +104,5 @@ def _draw_outputs(scene: Scene, conv: Arithmetic, step: int) -> None:
         name = "output" if len(output) == 1 else f"output {number}"
         room = Box(_OUTPUTS + 8, _TOP + number * pitch, WIDTH - _OUTPUTS - 12, pitch - _TOP - 2)
         box = _place(scene, table.shape, room, "{}: {} × {}".format(name, *table.shape))
-        limits = shared_limits(output)
-        scene.numbers(table, box, limits, highlight=order == step, blank=order > step, picks=order)
+        masks = {"highlight": order == step, "blank": order > step}
+        scene.numbers(table, box, shared_limits(output), order, places=conv.places, **masks)

@@ -21,6 +21,7 @@ from ndkit.dataset.sources.folder import FileSource
 from ndkit.errors import MXNetError
 from ndkit.explore.dataset_browser.shelf import Shelf
 from ndkit.explore.parts import Explorer, Gallery, Panel, Preset, Stepper, column, row, shrink
+from ndkit.notation.numerals import numeral, percent
 from ndkit.viz.pixels import Pixels
 
 COLUMNS, ROWS = 6, 3
@@ -176,7 +177,9 @@ class DatasetBrowser(Explorer):
         elif counts:
             name, most = Counter(counts).most_common(1)[0]
             share = most / len(self._names)
-            text += f" Always answering “{name}” would be right for {share:.0%} of this dataset."
+            text += (
+                f" Always answering “{name}” would be right for {percent(share)} of this dataset."
+            )
         return "<br>".join(map(escape, [text, *self.shelf.notes]))
 
     def _describe(self, position: int) -> str:
@@ -185,7 +188,7 @@ class DatasetBrowser(Explorer):
         if not (problem := self._read(part, position).problem):
             image = stored_image(source, source.indices[position])
             label = "none" if source.labels is None else source.labels[position]
-            values = f"{image.dtype} from {image.min():g} to {image.max():g}"
+            values = f"{image.dtype} from {numeral(image.min())} to {numeral(image.max())}"
             facts = f"{self._name(position)}: shape {image.shape}, {values}, label {label}."
             if self.show.value == "problems":
                 problem = self.shelf.problems[part][position]

@@ -18,8 +18,9 @@ from ndkit.explore.feature_maps.tracing import Layer, Trace
 from ndkit.explore.parts import Canvas, Explorer, Gallery, Panel, column, row
 from ndkit.explore.parts import classifier as shared
 from ndkit.explore.parts.still import montage
+from ndkit.notation.grids import reach
+from ndkit.notation.numerals import numeral, percent
 from ndkit.viz.curves import curves_svg
-from ndkit.viz.numbers import short
 from ndkit.viz.pixels import Pixels, to_pixels
 
 COLUMNS, ROWS = 8, 2
@@ -204,7 +205,7 @@ class FeatureMapExplorer(Explorer):
         if layer is trace.layers[-1] and layer.values.size == len(self._subject.classes):
             which = f"The score for {escape(self._subject.classes[unit])}"
         self._facts.html = (
-            f'<div class="nd-card">{which} is <b>{short(self.maps[channel, y, x])}</b>. '
+            f'<div class="nd-card">{which} is <b>{numeral(self.maps[channel, y, x])}</b>. '
             f"Its receptive field is <b>{rows} × {columns}</b> pixels.</div>"
         )
 
@@ -225,16 +226,16 @@ class FeatureMapExplorer(Explorer):
         else:
             self._measured[now] = float(chances.max())
             what = "Top probability"
-        self._score.html = f"{what}: <b>{self._measured[now]:.1%}</b>"
+        self._score.html = f"{what}: <b>{percent(self._measured[now])}</b>"
         self._draw_chart()
 
     def _draw_chart(self) -> None:
         """Each position of the slider that has been tried adds a point."""
         series = {first: np.full(101, np.nan) for first in _ENDS}
-        for (percent, unit, first), value in self._measured.items():
+        for (pruned, unit, first), value in self._measured.items():
             for name, values in series.items():
-                if percent == 0 or (unit, first) == (self._unit.value, name):
-                    values[percent] = 100 * value
+                if pruned == 0 or (unit, first) == (self._unit.value, name):
+                    values[pruned] = 100 * value
         series["chance"] = np.full(101, 100 / len(self._subject.classes))
         xlabel = f"{self._unit.value} removed, %"
         if len(self._measured) == 1:
@@ -244,8 +245,7 @@ class FeatureMapExplorer(Explorer):
 
 def _signed(values: Array) -> Pixels:
     """Blue, white and red, on the map's own scale."""
-    reach = float(np.abs(np.nan_to_num(values)).max()) or 1
-    return to_pixels(values[:, :, None], (-reach, reach))
+    return to_pixels(values[:, :, None], (-reach(values), reach(values)))
 
 
 def _box(mask: Array) -> tuple[int, int, int, int]:

@@ -1,6 +1,5 @@
 // A grid of text boxes. Up and down arrows add and take away 1, or 0.1 with Shift.
 const STEPS = { ArrowUp: 1, ArrowDown: -1 };
-const short = (weight) => String(Number(weight.toFixed(Math.abs(weight) < 1 ? 3 : 2)));
 
 function render({ model, el }) {
   el.classList.add("nd-fill", "nd-editor");
@@ -37,23 +36,23 @@ function render({ model, el }) {
   }
 
   function draw() {
-    const size = model.get("value").length;
-    const weights = model.get("value").flat();
-    if (!weights.every(Number.isFinite)) return;
-    if (el.children.length !== weights.length) {
-      el.replaceChildren(...weights.map((_, i) => makeCell(Math.floor(i / size), i % size)));
+    const cells = model.get("cells");
+    const size = Math.sqrt(cells.length);
+    if (!model.get("value").flat().every(Number.isFinite)) return;
+    if (el.children.length !== cells.length) {
+      el.replaceChildren(...cells.map((_, i) => makeCell(Math.floor(i / size), i % size)));
       el.style.setProperty("--size", size);
     }
-    const reach = Math.max(...weights.map(Math.abs)) || 1;
-    weights.forEach((weight, index) => {
+    cells.forEach(({ text, fill }, index) => {
       const cell = el.children[index];
-      const colour = weight < 0 ? "33 102 190" : "205 55 30";
-      cell.style.background = `rgb(${colour} / ${(0.6 * Math.abs(weight)) / reach})`;
-      if (cell !== typing) cell.value = short(weight);
+      cell.style.background = fill;
+      cell.style.setProperty("--length", text.length);
+      if (cell !== typing) cell.value = text.replaceAll("−", "-");
     });
   }
 
-  model.on("change:value", draw);
+  model.on("change:value", draw); // typing "2/2" over a 1 changes no cell, yet must be tidied
+  model.on("change:cells", draw);
   draw();
 }
 

@@ -8,6 +8,8 @@ from anywidget import AnyWidget
 
 from ndkit.arguments import Array
 from ndkit.errors import MXNetError
+from ndkit.notation.grids import lay_out
+from ndkit.notation.numerals import ABOUT
 from ndkit.viz.pixels import as_numbers
 
 MAX_SIZE, MAX_WEIGHT = 7, 1000
@@ -20,6 +22,13 @@ class KernelEditor(AnyWidget):
     _css = Path(__file__).with_name("editor.css").read_text(encoding="utf-8")
 
     value = traitlets.Any().tag(sync=True)
+    cells = traitlets.List(traitlets.Dict()).tag(sync=True)  # how each weight looks, row by row
+
+    def show(self, kernel: Array) -> None:
+        rows = lay_out(kernel, digits=4, places=3)
+        with self.hold_sync():
+            self.cells = [cell._asdict() for row in rows for cell in row]
+            self.value = kernel.tolist()
 
     @traitlets.validate("value")
     def _as_lists(self, proposal: dict[str, object]) -> object:
@@ -53,7 +62,7 @@ def resized(kernel: Array, size: int) -> Array:
 def _number(cell: object) -> object:
     if not isinstance(cell, str):
         return cell
-    top, _, bottom = cell.replace("−", "-").partition("/")
+    top, _, bottom = cell.replace("−", "-").replace(ABOUT, "").partition("/")
     try:
         return float(top.strip() or 0) / float(bottom or 1)
     except (ValueError, ZeroDivisionError):

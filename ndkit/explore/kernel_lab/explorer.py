@@ -22,7 +22,7 @@ from ndkit.explore.kernel_lab.zoom import Zoom
 from ndkit.explore.parts import Canvas, Explorer, Panel, column, load_picture, row, shrink
 from ndkit.explore.parts.picture_input import picture_code
 from ndkit.explore.parts.still import montage, numbered
-from ndkit.viz.numbers import short
+from ndkit.notation.numerals import numeral
 from ndkit.viz.pixels import Pixels
 
 LONGEST = 512
@@ -109,8 +109,8 @@ class KernelLab(Explorer):
                 self._draw_pictures(channel, view)
                 self._drawn = settings
         finally:  # after the pictures, which have furthest to go
-            self._editor.value = self.kernel.tolist()
-            self._sum.html = f"Sum: <b>{short(round(self.kernel.sum(), 4))}</b>"
+            self._editor.show(self.kernel)
+            self._sum.html = f"Sum: <b>{numeral(self.kernel.sum().round(9))}</b>"
         y, x = self._filtered.nearest(*self._pointed_at())
         size, trim = len(self.kernel), self._filtered.trim
         self.before.boxes = [(y - size // 2, x - size // 2, size, size)]
@@ -156,7 +156,7 @@ class KernelLab(Explorer):
         values = {name: self._sliders[name].value for name in used}
         values["size"] = self._sliders["size"].value = values["size"] | 1
         kernel = recipe(**values) if recipe else resized(self.kernel, values["size"])
-        self.kernel = kernel.round(7) + 0.0
+        self.kernel = kernel.round(12) + 0.0  # or the cosine of 90° would not be 0
         for name, slider in self._sliders.items():
             slider.layout.display = None if name in used else "none"
 

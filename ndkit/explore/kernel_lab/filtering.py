@@ -8,6 +8,7 @@ import numpy as np
 
 from ndkit.arguments import Array
 from ndkit.errors import MXNetError
+from ndkit.explore.parts.expression import array_code
 from ndkit.viz.pixels import Pixels, to_pixels
 
 # What lies beyond the edge, as np.pad's mode.
@@ -76,7 +77,6 @@ def around(plane: Array, row: int, column: int, size: int) -> Array:
 def as_code(loading: str, kernel: Array, channel: str, border: str, view: str) -> str:
     """Source that leaves the numbers in `result`, given source that defines `picture`."""
     size, mode = len(kernel), BORDERS[border]
-    rows = "".join(f"    [{', '.join(f'{weight:.10g}' for weight in row)}],\n" for row in kernel)
     planes = {
         "colour": "picture.transpose(2, 0, 1)",
         "grey": "picture.mean(axis=2).round()[None]",
@@ -92,7 +92,7 @@ def as_code(loading: str, kernel: Array, channel: str, border: str, view: str) -
         "import numpy as np",
         "from ndkit import image, nd, samples, transforms, viz\n",
         loading,
-        f"kernel = nd.array([\n{rows}])",
+        f"kernel = {array_code(kernel)}",
         f"planes = {planes[channel]}  # (channels, height, width)",
         f'planes = np.pad(planes, {widths}, "{mode}")' if mode else "# No padding.",
         'batch = nd.array(planes[:, None], dtype="float32")  # each channel is a picture',

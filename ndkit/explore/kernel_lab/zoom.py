@@ -3,9 +3,10 @@
 import numpy as np
 
 from ndkit.arguments import Array
-from ndkit.explore.kernel_lab.filtering import COLOURS, SIGNED_REACH, Filtered, around
+from ndkit.explore.kernel_lab.filtering import SIGNED_REACH, Filtered, around
 from ndkit.explore.parts import NumberGrid, Panel, column, row
-from ndkit.viz.numbers import short
+from ndkit.notation.numerals import numeral
+from ndkit.notation.sums import worked_sum
 
 _LONGEST_SUM = 85  # characters
 
@@ -27,7 +28,7 @@ class Zoom:
         pixels = around(filtered.padded[:, :, 0], y + margin, x + margin, side)
         is_border = np.isnan(around(filtered.planes[:, :, 0], y, x, side))
         under = pixels[window].reshape(size, size)
-        results = around(filtered.result[:, :, 0], y - trim, x - trim, side).round()
+        results = around(filtered.result[:, :, 0], y - trim, x - trim, side)
 
         self.pixels.show(
             pixels,
@@ -37,38 +38,30 @@ class Zoom:
             blank=np.isnan(pixels),
             limits=(0, 255),
         )
-        self.products.show(_tidy(under * filtered.kernel))
+        self.products.show((under * filtered.kernel).round(9), places=1)
         self.results.show(
             results,
             highlight=np.pad([[True]], side // 2),
             blank=np.isnan(results),
             limits=(-SIGNED_REACH, SIGNED_REACH) if view == "signed" else (0, 255),
+            places=0,
         )
         self.sum.html = _arithmetic(y, x, under, filtered, view)
 
 
-def _tidy(products: Array) -> Array:
-    return products.round(1 if np.abs(products).max() < 100 else 0)
-
-
 def _arithmetic(y: int, x: int, under: Array, filtered: Filtered, view: str) -> str:
-    totals = filtered.result[y - filtered.trim, x - filtered.trim].astype(float).round(1)
-    pairs = zip(filtered.kernel.flat, under.flat, strict=True)
-    terms = [f"{_exact(round(weight, 3))}×{pixel:.0f}" for weight, pixel in pairs if weight]
-    added = " + ".join(terms).replace("+ −", "− ")
-    if not 0 < len(added) <= _LONGEST_SUM:
-        added = f"The sum of the {under.size} products"
+    total, *others = filtered.result[y - filtered.trim, x - filtered.trim]
+    terms = [pair for pair in zip(filtered.kernel.flat, under.flat, strict=True) if pair[0]]
+    working, sign, answer = worked_sum(terms, total, places=1)
+    if not 0 < len(working) <= _LONGEST_SUM:
+        working = f"The sum of the {under.size} products"
     lines = [
         f'<span class="nd-soft">Pixel [{y}, {x}]</span>',
-        f'{added} = <b class="nd-total">{_exact(totals[0])}</b>',
+        f'{working} {sign} <b class="nd-total">{answer}</b>',
     ]
-    if view == "clipped" and not 0 <= totals[0] <= 255:
-        lines.append(f"Shown as {short(totals[0].clip(0, 255))}.")
-    if len(totals) == 3:
-        others = (f"{name} {_exact(total)}" for name, total in zip(COLOURS, totals, strict=True))
-        lines.append(f'<span class="nd-soft">Likewise {", ".join([*others][1:])}.</span>')
+    if view == "clipped" and not 0 <= round(total, 1) <= 255:
+        lines.append(f"Shown as {255 if total > 0 else 0}.")
+    if others:
+        green, blue = (numeral(other, places=1) for other in others)
+        lines.append(f'<span class="nd-soft">Likewise green {green}, blue {blue}.</span>')
     return "<br>".join(lines)
-
-
-def _exact(value: float) -> str:
-    return f"{value + 0.0:.10g}".replace("-", "−")

@@ -23,10 +23,10 @@ from ndkit.explore.parts import (
     shrink,
 )
 from ndkit.explore.parts.picture_input import picture_code
+from ndkit.notation.grids import shared_limits
+from ndkit.notation.numerals import numeral
 from ndkit.viz.curves import curves_svg
-from ndkit.viz.numbers import short
 from ndkit.viz.pixels import Pixels
-from ndkit.viz.scene import shared_limits
 
 LONGEST = 64
 RATES = [0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 1.0, 2.0]
@@ -129,9 +129,9 @@ class KernelLearner(Explorer):
         guess = apply(kernel, self._pictures)
         self._guess.show(guess, "The learnt kernel's answer", self._answer_limits)
         limits = shared_limits(self.kernel if self._hidden is None else np.array(self._hidden))
-        self._grids[1].show(self.kernel.round(2), limits=limits)
-        self._grids[2].show(gradient.asnumpy()[0, 0].round(3))
-        title = f"Loss: {short(loss)}" + (", and blowing up" if loss > 2 * self.losses[0] else "")
+        self._grids[1].show(self.kernel, limits=limits, places=2)
+        self._grids[2].show(gradient.asnumpy()[0, 0], places=3)
+        title = f"Loss: {numeral(loss, 3)}" + ", and blowing up" * (loss > 2 * self.losses[0])
         steps = range(len(self._history))
         self._curve.html = curves_svg(self.losses, x=steps, title=title, log=True, size=(200, 420))
 
@@ -173,8 +173,7 @@ class KernelLearner(Explorer):
         names["picture"] = self.picture
         exec(f"{self._setup()}\n{self._learn_call()}", names)
         self._pictures, self._history = names["pictures"], names["history"]
-        reach = float(abs(names["answers"]).max()) or 1
-        self._answer_limits = -reach, reach
+        self._answer_limits = shared_limits(names["answers"].asnumpy(), headroom=1)
         self._example.show(names["example"], "Example", (-2.5, 2.6))
         self._answer.show(names["answers"], "Answer", self._answer_limits)
         if self._hidden is None:

@@ -14,6 +14,7 @@ from ndkit.explore.mistake_browser.matrix import ANY, CSS, matrix_html
 from ndkit.explore.parts import Canvas, Explorer, Gallery, Panel, Preset, Value, column, row
 from ndkit.explore.parts import classifier as shared
 from ndkit.explore.parts.still import montage
+from ndkit.notation.numerals import percent
 from ndkit.viz.pixels import Pixels
 
 COLUMNS, ROWS = 6, 2
@@ -187,11 +188,12 @@ class MistakeBrowser(Explorer):
                 guess=guess,
             )
             missed = wrong.sum(axis=1) / self.confusion.sum(axis=1).clip(1)
+            right = self.confusion.diagonal() / self.confusion.sum(axis=1).clip(1)
             hardest = int(missed.argmax())
             presets["Hardest class"] = Preset(
                 f"One figure hides a lot: {self.classes[hardest]} is right "
-                f"{1 - missed[hardest]:.0%} of the time, against "
-                f"{1 - wrong.sum() / len(self.labels):.0%} overall.",
+                f"{percent(right[hardest])} of the time, against "
+                f"{percent(self.confusion.trace() / len(self.labels))} overall.",
                 truth=hardest,
             )
         return presets

@@ -5,6 +5,7 @@ from html import escape
 import numpy as np
 
 from ndkit.arguments import Array
+from ndkit.notation.numerals import percent
 
 ANY = -1
 MAX_CLASSES = 10
@@ -52,7 +53,8 @@ def matrix_html(confusion: Array, classes: list[str], chosen: tuple[int, int]) -
         cell("th", truth, ANY, escape(classes[truth])) + "".join(count(truth, n) for n in shown)
         for truth in shown
     ]
-    caption = f"{confusion.trace() / confusion.sum():.1%} right, of {confusion.sum():,} pictures"
+    total = confusion.sum()
+    caption = f"{percent(confusion.trace() / total)} right, of {total:,} pictures"
     if len(shown) < len(classes):
         caption += f"<br>The {len(shown)} most confused of {len(classes):,} classes"
     return (

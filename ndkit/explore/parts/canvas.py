@@ -5,7 +5,8 @@ import traitlets
 
 from ndkit.explore.parts.part import Part, asset, dragging
 from ndkit.formats import picture
-from ndkit.viz.pixels import Limits, Pixels, to_pixels
+from ndkit.notation.grids import Limits
+from ndkit.viz.pixels import Pixels, to_pixels
 
 _SMALL = 128 * 128  # up to this many pixels, PNG is as quick as JPEG
 

@@ -17,6 +17,7 @@ from ndkit.dataset.sources.arrays import ArraySource
 from ndkit.errors import MXNetError
 from ndkit.gluon import nn
 from ndkit.io import DataIter
+from ndkit.notation.numerals import percent
 from ndkit.tape import to_numpy
 from ndkit.training.batches import batches
 from ndkit.training.loop import Network, device_of
@@ -27,7 +28,7 @@ _BATCH_VALUES = 2**17
 _TRAINING_STEPS = 250
 
 BARS_CSS = """
-.nd-chances { display: grid; grid-template-columns: minmax(0, 5fr) 4fr 4em; gap: 0.15em 0.4em;
+.nd-chances { display: grid; grid-template-columns: minmax(0, 5fr) 4fr 4.2em; gap: 0.15em 0.4em;
   align-items: center; }
 .nd-chances span { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
 .nd-chances i { height: 0.8em; background: var(--nd-accent); }
@@ -166,7 +167,7 @@ def bars_html(chances: Array, classes: list[str], truth: int | None, count: int)
         rows.append(
             f'<span title="{name}">{tick}{name}</span>'
             f'<i class="{kind}" style="width:{chances[label]:.1%}"></i>'
-            f"<output>{chances[label]:.1%}</output>"
+            f"<output>{percent(chances[label])}</output>"
         )
     return f'<div class="nd-chances">{"".join(rows)}</div>'
 

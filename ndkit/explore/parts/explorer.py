@@ -5,7 +5,7 @@ import copy
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import ipywidgets
 import traitlets
@@ -13,11 +13,14 @@ import traitlets
 from ndkit.errors import FormatError, MXNetError
 from ndkit.explore.parts.header import MAX_UPLOAD_BYTES, Header
 from ndkit.explore.parts.layout import column, descendants
+from ndkit.explore.parts.panels import Panel
 from ndkit.explore.parts.part import Part, dragging
 from ndkit.explore.parts.still import montage
 from ndkit.formats import picture as pictures
 from ndkit.viz.highlighting import highlight
 from ndkit.viz.pixels import Pixels
+
+Kind = TypeVar("Kind")
 
 
 class Preset:
@@ -81,7 +84,7 @@ class Explorer(ipywidgets.Box):
 
     def still(self) -> Pixels | str:
         """A picture for static pages, as uint8 (H, W, 3) or SVG text."""
-        return montage(self.title, [tile for part in self._parts() for tile in part.stills()])
+        return montage(self.title, [tile for part in self.find(Part) for tile in part.stills()])
 
     # What users call.
 
@@ -123,6 +126,14 @@ class Explorer(ipywidgets.Box):
         with self.changing():
             self.use_picture(pictures.decode(data, name=name), name)
             self._uploaded = name
+
+    def find(self, kind: type[Kind]) -> list[Kind]:
+        """The widgets of one class that are on show, in reading order."""
+        return [widget for widget in descendants(self) if isinstance(widget, kind)]
+
+    def html(self) -> str:
+        """The words, numbers and diagrams on show, below the header."""
+        return "".join(panel.html for panel in self.find(Panel))
 
     # What explorers call.
 
@@ -184,7 +195,7 @@ class Explorer(ipywidgets.Box):
         header = self._header
         with header.hold_sync():
             header.error = _message(self.error)
-            if any(part.is_draft for part in self._parts()):
+            if any(part.is_draft for part in self.find(Part)):
                 header.drafts += 1
 
     def _announce(self, preset: str, note: str) -> None:
@@ -194,12 +205,9 @@ class Explorer(ipywidgets.Box):
     def _leave_preset(self, _change: object = None) -> None:
         self._announce("", self.hint)
 
-    def _parts(self) -> list[Part]:
-        return [widget for widget in descendants(self) if isinstance(widget, Part)]
-
     def _settle(self) -> None:
         with self._lock:
-            for part in self._parts():
+            for part in self.find(Part):
                 if part.is_draft:
                     part.settle()
 

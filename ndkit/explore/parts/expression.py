@@ -14,6 +14,7 @@ import ipywidgets
 import numpy as np
 
 from ndkit import nd
+from ndkit.arguments import Array
 from ndkit.errors import MXNetError
 
 MAX_CHARACTERS, MAX_NEW_ELEMENTS, MAX_BITS = 500, 100_000, 128
@@ -143,6 +144,13 @@ def _growth(value: Any) -> float:
     if isinstance(value, list | tuple):
         return math.prod(map(_growth, value))
     return max(abs(value), 1 / abs(value)) if isinstance(value, int | float) and value else 1
+
+
+def array_code(array: Array) -> str:
+    """Python that makes this array in float32, with every digit that float32 holds."""
+    shown: Any = {"all": lambda number: str(np.float32(number)).removesuffix(".0")}
+    text = np.array2string(array, 999, separator=", ", prefix="    ", formatter=shown)
+    return f"nd.array(\n    {text}\n)"
 
 
 def import_line(*expressions: ast.expr, defined: Mapping[str, Any]) -> list[str]:

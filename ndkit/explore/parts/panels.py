@@ -3,14 +3,16 @@
 import math
 from collections.abc import Iterable, Sequence
 from html import escape
+from typing import Any
 
 import traitlets
 
 from ndkit.explore.parts.part import Part, asset, dragging
 from ndkit.explore.parts.picture_input import shrink
 from ndkit.explore.parts.still import numbered
+from ndkit.notation.grids import Limits
 from ndkit.viz.numbers import as_table, numbers_html
-from ndkit.viz.pixels import Limits, Pixels, picture_uri, to_pixels
+from ndkit.viz.pixels import Pixels, picture_uri, to_pixels
 
 
 class Panel(Part):
@@ -41,28 +43,22 @@ class NumberGrid(Panel):
         super().__init__(pick=pick, fill=True)
         self.caption = caption
         self.values = as_table([[]])
-        self._limits: Limits | None = None
+        self._options: dict[str, Any] = {}
 
-    def show(
-        self,
-        values: object,
-        caption: str | None = None,
-        *,
-        highlight: object = False,
-        faded: object = False,
-        blank: object = False,
-        limits: Limits | None = None,
-    ) -> None:
-        """Show a 1-D or 2-D array. The other arguments are those of `numbers_html`."""
-        self.values, self._limits = as_table(values), limits
+    def show(self, values: object, caption: str | None = None, **options: Any) -> None:
+        """Show a 1-D or 2-D array. `options` are those of `numbers_html`."""
+        self.values, self._options = as_table(values), options
         self.caption = self.caption if caption is None else caption
         rows, columns = (max(side, 1) for side in self.values.shape)
         cell = f"--cell:min(99cqw/{columns},99cqh/{rows},3.6*var(--nd-em))"
-        grid = numbers_html(values, highlight=highlight, faded=faded, blank=blank, limits=limits)
-        self.html = _figure(self.caption, f'<div style="{cell}">{grid}</div>')
+        grid = numbers_html(values, **options)
+        self.html = (
+            f'<figure class="nd-figure"><figcaption>{escape(self.caption)}</figcaption>'
+            f'<div class="nd-space"><div style="{cell}">{grid}</div></div></figure>'
+        )
 
     def stills(self) -> list[tuple[str, Pixels]]:
-        return [(self.caption, numbered(self.values, self._limits))] if self.values.size else []
+        return [(self.caption, numbered(self.values, **self._options))] if self.values.size else []
 
 
 class Gallery(Panel):
@@ -111,10 +107,3 @@ class Gallery(Panel):
         rows = max(self.rows, math.ceil(len(tiles) / self.columns))
         tracks = f"repeat({rows},minmax(0,1fr))/repeat({self.columns},minmax(0,1fr))"
         self.html = f'<div class="nd-gallery" style="grid-template:{tracks}">{"".join(tiles)}</div>'
-
-
-def _figure(caption: str, content: str) -> str:
-    return (
-        f'<figure class="nd-figure"><figcaption>{escape(caption)}</figcaption>'
-        f'<div class="nd-space">{content}</div></figure>'
-    )

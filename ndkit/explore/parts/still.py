@@ -1,18 +1,20 @@
 """One picture of an explorer, for pages that cannot run it."""
 
+import functools
 import math
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from ndkit.arguments import Array
-from ndkit.viz.numbers import cell_colours, ink, short
-from ndkit.viz.pixels import Limits, Pixels
+from ndkit.viz.pixels import Pixels
+from ndkit.viz.scene import THEME, Rect, Scene, Text
 
 _WIDTH, _GAP, _LINE = 840, 10, 22
-FONT = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
+_FONT = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
 
 
 def montage(title: str, tiles: list[tuple[str, Pixels]]) -> Pixels:
@@ -23,8 +25,8 @@ def montage(title: str, tiles: list[tuple[str, Pixels]]) -> Pixels:
     pitch = max((tile.height for tile in fitted), default=0) + _LINE + _GAP
     top = _LINE + 2 * _GAP
     sheet = Image.new("RGB", (_WIDTH, top + math.ceil(len(tiles) / columns) * pitch), "white")
-    pen, font = ImageDraw.Draw(sheet), ImageFont.truetype(FONT, 13)
-    pen.text((_GAP, _GAP), title, "black", ImageFont.truetype(FONT, 18))
+    pen, font = ImageDraw.Draw(sheet), ImageFont.truetype(_FONT, 13)
+    pen.text((_GAP, _GAP), title, "black", ImageFont.truetype(_FONT, 18))
     for index, (caption, _) in enumerate(tiles):
         x, y = _GAP + index % columns * (side + _GAP), top + index // columns * pitch
         caption = caption.partition("\n")[0][:80]
@@ -35,16 +37,45 @@ def montage(title: str, tiles: list[tuple[str, Pixels]]) -> Pixels:
     return np.asarray(sheet)
 
 
-def numbered(table: Array, limits: Limits | None = None) -> Pixels:
-    """A 2-D array as a picture of coloured cells with their numbers."""
-    colours, cell = cell_colours(table, limits), 64
-    sheet = Image.fromarray(colours.repeat(cell, axis=0).repeat(cell, axis=1))
-    pen, font = ImageDraw.Draw(sheet), ImageFont.truetype(FONT, 16)
-    for i, j in np.ndindex(table.shape):
-        x, y = j * cell, i * cell
-        pen.rectangle((x, y, x + cell - 1, y + cell - 1), outline="grey")
-        pen.text((x + cell / 2, y + cell / 2), short(table[i, j]), ink(colours[i, j]), font, "mm")
-    return np.asarray(sheet)
+def numbered(table: Array, **options: Any) -> Pixels:
+    """A 2-D array as a picture of coloured cells. `options` are those of `Scene.numbers`."""
+    scene = Scene(32 * table.shape[1], 32 * len(table), "Numbers")
+    scene.numbers(table, scene.view, **options)
+    return np.asarray(paint(scene, 3))
+
+
+def paint(scene: Scene, scale: float) -> Image.Image:
+    """The scene's rectangles and centred words, in the light theme."""
+    size = round(scene.view.width * scale), round(scene.view.height * scale)
+    image = Image.new("RGB", size, "white")
+    pen = ImageDraw.Draw(image, "RGBA")
+    for shape in scene.shapes:
+        if isinstance(shape, Rect):
+            box, width = shape.box, round(shape.thickness * scale)
+            low = [round(side * scale) - width // 2 for side in (box.left, box.top)]
+            high = [round(side * scale) + (width - 1) // 2 for side in (box.right, box.bottom)]
+            pen.rectangle([*low, *high], _colour(shape.fill), _colour(shape.stroke), width)
+        elif isinstance(shape, Text):
+            mask = _lettering(shape.words, max(1, round(shape.size * scale)))
+            corner = (
+                round(shape.x * scale - mask.width / 2),
+                round(shape.y * scale - mask.height / 2),
+            )
+            pen.bitmap(corner, mask, _colour(shape.colour))
+    return image
+
+
+@functools.lru_cache(maxsize=1024)
+def _lettering(words: str, size: int) -> Image.Image:
+    """Every frame repeats the same few numbers, and drawing letters is the slow part."""
+    font = ImageFont.truetype(_FONT, size)
+    mask = Image.new("L", (round(font.getlength(words)) + 4, 2 * size))
+    ImageDraw.Draw(mask).text((mask.width / 2, size), words, 255, font, anchor="mm")
+    return mask
+
+
+def _colour(colour: str) -> str | None:
+    return None if colour == "none" else THEME[colour][1] if colour in THEME else colour
 
 
 def _fitted(pixels: Pixels, side: int) -> Image.Image:

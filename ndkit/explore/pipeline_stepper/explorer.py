@@ -114,6 +114,12 @@ class PipelineStepper(Explorer):
         handed = self._traced().lanes(self._stepper.value)[-1].handed
         return [list(item.numbers) if item.is_batch else item.numbers[0] for item in handed]
 
+    @property
+    def angles(self) -> list[int | list[int]]:
+        """The tilt that map gave each sample in `output`, in degrees."""
+        handed = self._traced().lanes(self._stepper.value)[-1].handed
+        return [list(item.angles) if item.is_batch else item.angles[0] for item in handed]
+
     def draw(self) -> None:
         trace = self._traced()
         recipe, step = trace.recipe, self._stepper.up_to(len(trace.events))

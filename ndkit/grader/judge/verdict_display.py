@@ -12,13 +12,15 @@ from ndkit.grader.judge.answer_key import Key
 from ndkit.grader.judge.compare import device_name
 from ndkit.grader.judge.plain_data import Tagged
 from ndkit.grader.judge.verdict import Verdict
-from ndkit.viz.numbers import cell_colours, short
-from ndkit.viz.pixels import picture_uri
+from ndkit.notation.grids import lay_out, reach
+from ndkit.viz.pixels import picture_uri, to_pixels
+from ndkit.viz.scene import Scene
 
 NUMBERED = 12  # grids up to this many cells across show their numbers
 PLANES = 6  # 2-D slices drawn of an array with more axes
 ITEMS = 6  # items drawn of a list of arrays
 CELL = 30
+DIGITS = 5  # enough to tell a wrong number from the right one, at the default tolerance
 
 HEADLINES = {
     "passed": "Passed",
@@ -69,30 +71,25 @@ def _panels(key: Key, verdict: Verdict) -> tuple[list[Panel], list[Panel]]:
     if verdict.case is None or found is None:
         return [], []
     names = key.parameters + ["argument"] * len(verdict.case.args)
-    inputs = [_panel(f"Input {n}", arg) for n, arg in zip(names, verdict.case.args, strict=False)]
-    scale = max(_largest(found.expected), _largest(found.yours)) or None
+    inputs = [panel(f"Input {n}", arg) for n, arg in zip(names, verdict.case.args, strict=False)]
+    arrays = [value for value in (found.expected, found.yours) if isinstance(value, np.ndarray)]
+    scale = reach(*arrays) if arrays else None
     like = found.expected if isinstance(found.expected, np.ndarray) else None
     pair = {"Expected": found.expected, "Yours": found.yours}
     results = [
-        _panel(label, value, scale, found.wrong if label == "Yours" else None, like)
+        panel(label, value, scale, found.wrong if label == "Yours" else None, like)
         for label, value in pair.items()
         if value is not None
     ]
     if found.wrong is not None and found.wrong.ndim:
         with np.errstate(all="ignore"):
             gap = np.where(found.wrong, found.yours.astype(float) - found.expected, 0)
-        results.append(_panel("Difference", gap, None, found.wrong, like))
+        results.append(panel("Difference", gap, None, found.wrong, like))
         results[-1].about = "(yours − expected)"
     return inputs, results
 
 
-def _largest(plain: Any) -> float:
-    if not isinstance(plain, np.ndarray):
-        return 0.0
-    return float(np.abs(plain[np.isfinite(plain)].astype(float)).max(initial=0))
-
-
-def _panel(
+def panel(
     label: str, plain: Any, scale: float | None = None, wrong: Any = None, like: Any = None
 ) -> Panel:
     about, array = "", plain
@@ -109,7 +106,7 @@ def _panel(
     if type(items) in (list, tuple) and len(items) <= ITEMS and all(map(_is_array, items)):
         for position, item in enumerate(items):
             device = f" on {device_name(item.value[1])}" if isinstance(item, Tagged) else ""
-            parts = _panel("", item).pictures
+            parts = panel("", item).pictures
             drawn += [(f"item {position}{device} {caption}", url) for caption, url in parts]
     return Panel(label, about if drawn else "", drawn, text(plain))
 
@@ -138,7 +135,7 @@ def text(plain: Any, depth: int = 0) -> str:
         case Tagged(kind, value):
             return f"{kind} {text(value)}"
         case np.ndarray() | np.generic():
-            options: dict[str, Any] = {"precision": 4, "suppress_small": True, "threshold": 200}
+            options: dict[str, Any] = {"floatmode": "unique", "threshold": 200}
             return np.array2string(np.asarray(plain), separator=", ", **options)[:4000]
         case list() | tuple() | dict():
             return _container_text(plain, depth)
@@ -172,7 +169,7 @@ def _draw(array: np.ndarray, scale: float | None, wrong: Any, like: Any) -> list
     drawn = []
     if array.ndim == 3 and array.shape[2] == 3 and array.dtype == np.uint8:
         drawn.append(("in colour", _png(_thinned(array))))
-    scale = scale or _largest(array) or 1.0
+    scale = scale or reach(array)
     array, wrong = np.atleast_2d(array, np.zeros(array.shape, bool) if wrong is None else wrong)
     channels = _has_channels(like)
     if channels:
@@ -191,19 +188,13 @@ def _draw(array: np.ndarray, scale: float | None, wrong: Any, like: Any) -> list
 
 def _grid(plane: np.ndarray, scale: float, wrong: np.ndarray) -> str:
     """Grey for pixels, else blue below zero and red above. Wrong numbers are framed."""
-    limits = None if plane.dtype == np.uint8 else (-1.8 * scale, 1.8 * scale)
+    limits = (0, 255) if plane.dtype == np.uint8 else (-1.8 * scale, 1.8 * scale)
     if max(plane.shape) > NUMBERED and (len(plane) > 1 or plane.size > 2 * NUMBERED):
-        return _png(cell_colours(_thinned(plane), limits))
-    colours = cell_colours(plane.astype(float) if limits else plane, limits)
-    labels = {index: short(value) for index, value in np.ndenumerate(plane)}
-    width = max(CELL, 8 * max(map(len, labels.values())) + 12)
-    cells = [
-        (row * CELL, column * width, colours[row, column].tolist(), label, wrong[row, column])
-        for (row, column), label in labels.items()
-    ]
-    size = (plane.shape[1] * width, plane.shape[0] * CELL)
-    svg = templates.get_template("grid.svg").render(cells=cells, size=size, cell=(width, CELL))
-    return data_uri(svg.encode(), "image/svg+xml")
+        return _png(to_pixels(_thinned(plane), limits))
+    longest = max(len(cell.digits) for row in lay_out(plane, digits=DIGITS) for cell in row)
+    scene = Scene(plane.shape[1] * max(CELL, 9 * longest + 10), len(plane) * CELL, "Numbers")
+    scene.numbers(plane, scene.view, limits, highlight=wrong, digits=DIGITS)
+    return data_uri(scene.svg().encode(), "image/svg+xml")
 
 
 def _thinned(array: np.ndarray) -> np.ndarray:

@@ -52,9 +52,7 @@ def lay_out(
     `limits` that lie either side of zero by the same amount give blue to red, and others grey.
     """
     limits = checked_limits(limits or shared_limits(table))
-    marked, dim, empty = (
-        np.broadcast_to(np.asarray(mask, bool), table.shape) for mask in (highlight, faded, blank)
-    )
+    marked, dim, empty = (np.full(table.shape, mask, bool) for mask in (highlight, faded, blank))
 
     def cell(i: int | None, j: int | None) -> Cell:
         if i is None or j is None:

@@ -3,6 +3,7 @@
 A student who checks a number by hand must never find that the screen disagrees.
 """
 
+import functools
 import math
 import sys
 from typing import SupportsFloat
@@ -23,10 +24,17 @@ def numeral(value: SupportsFloat, digits: int = 5, places: int | None = None) ->
     """
     if isinstance(value, int | np.integer | np.bool_) or not math.isfinite(value):
         return str(value).replace("-", "−")
-    number, room = float(value), 2 * digits
-    meant = _meant(number)
+    return _written(float(value), digits, places)
+
+
+@functools.lru_cache(maxsize=4096)  # an explorer writes the same few hundred in every frame
+def _written(number: float, digits: int, places: int | None) -> str:
+    room, meant = 2 * digits, _meant(number)
     if meant is not None and len(in_full(abs(meant), room)) <= room:
         return in_full(meant, room)
+    nearby = float(f"{number:.4g}")  # after some arithmetic, 115.5 may have become 115.49999
+    if math.isclose(nearby, number, rel_tol=3e-7) and len(in_full(abs(nearby), room)) <= room:
+        return ABOUT + in_full(nearby, room)
 
     power = math.floor(math.log10(abs(number)))
     decimals = digits - 1 - power - (power < 0 and digits > 2)  # the 0 of 0.33 is a digit too
@@ -39,12 +47,13 @@ def numeral(value: SupportsFloat, digits: int = 5, places: int | None = None) ->
 
 
 def percent(share: SupportsFloat) -> str:
-    """A share of 1 in hundredths.
+    """A share of 1 in hundredths, with at least one decimal so that a column of them lines up.
 
     >>> percent(0.835), percent(1 / 3), percent(29999 / 30000)
-    ('83.5%', '≈33.3%', '≈100%')
+    ('83.5%', '≈33.3%', '≈100.0%')
     """
-    return numeral(float(f"{100 * float(share):.15g}"), 3, places=1) + "%"
+    text = numeral(float(f"{100 * float(share):.15g}"), 3, places=1)
+    return f"{text}.0%" if text.removeprefix(ABOUT).isdigit() else f"{text}%"
 
 
 def in_full(value: float, room: int = 10) -> str:
@@ -59,11 +68,11 @@ def in_full(value: float, room: int = 10) -> str:
 def _meant(number: float) -> float | None:
     """The short decimal that this number is, if any. To float32, 0.100000001 is 0.1.
 
-    It depends on the value and not its dtype, so that equal values are written alike. float32 is
-    trusted for 6 digits, or 7 where they are exact: any further ones may be its own rounding.
+    It depends on the value and not its dtype, so that equal values are written alike. Digits past
+    the seventh may be float32's own rounding, and it often matches a decimal of six by chance.
     """
     is_small = abs(number) < _COUNTABLE
     if number == float(f"{number:.7g}") or (is_small and number.is_integer()):
         return number
-    typed = float(f"{number:.6g}")
+    typed = float(f"{number:.5g}")
     return typed if is_small and float(np.float32(typed)) == number else None

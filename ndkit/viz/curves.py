@@ -114,8 +114,8 @@ def _ticks(low: float, high: float, whole: bool, count: int = 6) -> list[float]:
     least = max((high - low) / count, whole)
     power = math.floor(math.log10(least))
     factor = next(factor for factor in (1, 2, 5, 10, 20) if factor * 10.0**power >= least)
-    step = factor * 10.0**power
-    indices = range(math.floor(low / step + 1e-6), math.ceil(high / step - 1e-6) + 1)
+    step, slack = factor * 10.0**power, 1e-6 * (high - low)
+    indices = range(math.floor((low + slack) / step), math.ceil((high - slack) / step) + 1)
     return [float(f"{index * factor}e{power}") for index in indices]  # 3 * 0.1 is not quite 0.3
 
 

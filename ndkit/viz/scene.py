@@ -1,5 +1,6 @@
 """A diagram as a list of rectangles, lines and words, which becomes SVG in the theme's colours."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
@@ -137,9 +138,10 @@ class Scene:
                 fill, ink = ("", "soft") if cell.is_faded else (cell.fill, cell.ink or "text")
                 self.add(Rect(place, fill or "page", pick=None if picks is None else picks[i, j]))
                 (x, y), size = place.centre, min(cell.size * width, 8 + 0.22 * height)
-                if cell.text:
-                    self.add(Text(x, y, cell.digits, size, ink))
-                if cell.text != cell.digits:
+                words = cell.digits if math.isclose(width, height) else cell.text
+                if words:
+                    self.add(Text(x, y, words, size, ink, room=width))
+                if words != cell.text:
                     self.add(Text(x, y - 0.75 * size, ABOUT, size, ink))
                 if cell.is_marked:
                     outlines.append(Rect(place, stroke="mark", thickness=min(4, 1 + height / 12)))

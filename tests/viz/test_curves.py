@@ -41,6 +41,11 @@ def test_awkward_curves_still_draw(shown, values, drawn):
     assert "nan" not in shown.html
 
 
+def test_a_nearly_flat_curve_has_a_log_axis(shown):
+    viz.curves([1, 1.0000001], log=True)
+    assert shown.words[:2] == ["1", "10"]
+
+
 def test_too_few_positions():
     with pytest.raises(MXNetError, match="x has 1 positions"):
         viz.curves([1, 2], x=[0])

@@ -7,7 +7,7 @@ import numpy as np
 
 from ndkit import transforms as T
 from ndkit.dataset.pipeline.columns import name_of
-from ndkit.notation.numerals import numeral
+from ndkit.notation.numerals import ABOUT, numeral
 from ndkit.tape import to_numpy
 from ndkit.transforms.combine import Stage
 
@@ -23,7 +23,8 @@ def stage_caption(title: str, stage: Stage) -> str:
     """A stage's name, the shape and dtype after it, and what it drew."""
     picture = to_numpy(stage.image)
     drawn = [f"{key}\N{NO-BREAK SPACE}{value}" for key, value in _readable(stage.params).items()]
-    return f"{title}\n{'×'.join(map(str, picture.shape))} {picture.dtype}\n{', '.join(drawn)}"
+    listed = ", ".join(drawn).replace(f"\N{NO-BREAK SPACE}{ABOUT}", ABOUT)
+    return f"{title}\n{'×'.join(map(str, picture.shape))} {picture.dtype}\n{listed}"
 
 
 def grid_captions(stages: Sequence[Stage]) -> tuple[str, list[str]]:
@@ -31,7 +32,9 @@ def grid_captions(stages: Sequence[Stage]) -> tuple[str, list[str]]:
     drawn = [_readable(stage.params) for stage in stages]
     varied = [key for key in drawn[0] if any(one.get(key) != drawn[0][key] for one in drawn)]
     title = ", ".join(varied) or "the same for every sample"
-    values = [[one.get(key, "") for key in varied] for one in drawn]
+    if any(ABOUT in one.get(key, "") for one in drawn for key in varied):
+        title += " (rounded)"  # said once, as there is no room for a mark on each
+    values = [[one.get(key, "").removeprefix(ABOUT) for key in varied] for one in drawn]
     fits = all(len(", ".join(row)) <= _LINE_LENGTH for row in values)
     per_line = 3 if fits and len(varied) <= 3 else 2
     starts = range(0, len(varied), per_line)

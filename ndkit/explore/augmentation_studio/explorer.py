@@ -1,6 +1,6 @@
 """The augmentation studio: its data, its grid and its code."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from html import escape, unescape
 from typing import Any
 
@@ -37,28 +37,25 @@ class AugmentationStudio(Explorer):
         "drew. Pick a sample in the grid to follow it through every stage."
     )
     takes = ("folder", "picture")
-    css = (
-        chain.CSS
-        + """
+    css = """
     .nd-heading {
       font-weight: 600; overflow: hidden; text-overflow: ellipsis; white-space: nowrap;
     }
     .nd-stages .nd-gallery figure { flex-direction: row; align-items: center; gap: 0.5em; }
-    .nd-stages .nd-gallery img { flex: 0 0 40%; width: 40%; height: 100%; object-position: center; }
+    .nd-stages .nd-gallery img { flex: 0 0 32%; width: 32%; height: 100%; object-position: center; }
     .nd-stages .nd-gallery figcaption {
       flex: 1; max-height: 100%; text-align: left; white-space: pre-wrap;
     }
     .nd-stages figcaption::first-line { font-weight: 700; }
     """
-    )
 
     def __init__(self, data: object = None, transforms: Iterable[Any] | None = None) -> None:
         self._data = gather(data)
         self.presets = recipes.presets(self._data.side)
         self._is_own_recipe = transforms is not None
         start = self.presets["Level 2"].values["transforms"] if transforms is None else transforms
-        makers = {name: self._maker(name) for name in recipes.catalogue(self._data.side)}
-        self._chain = chain.Chain(self, _steps(start), makers, MAX_STEPS)
+        kinds = recipes.catalogue(self._data.side)
+        self._chain = chain.Chain(self, _steps(start), kinds, self._make, MAX_STEPS)
         self._knobs = Knobs(self.watch)
         self._seed = ipywidgets.IntSlider(0, max=99, description="Seed")
         self._epoch = ipywidgets.IntSlider(0, max=99, description="Epoch")
@@ -167,8 +164,8 @@ class AugmentationStudio(Explorer):
         captions = [stage_caption(*pair) for pair in zip(names, stages, strict=True)]
         self._stages.show([stage.image for stage in stages], captions, highlight=[selected + 1])
 
-    def _maker(self, name: str) -> Callable[[], T.Transform]:
-        return lambda: recipes.catalogue(self._data.side)[name]
+    def _make(self, kind: str) -> T.Transform:
+        return recipes.catalogue(self._data.side)[kind]
 
 
 def _steps(transforms: Any) -> tuple[T.Transform, ...]:

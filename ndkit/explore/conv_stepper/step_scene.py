@@ -11,7 +11,7 @@ from ndkit.viz.scene import Box, Scene, Text, fitted
 
 WIDTH, HEIGHT = 780, 440
 _TOP, _BOTTOM, _OUTPUTS = 22, 340, 545  # of the grids, and where the outputs start
-_LONGEST_SUM = 135  # characters
+_LONGEST_SUM = 115  # characters
 
 
 def draw_step(conv: Arithmetic, step: int) -> Scene:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from html import escape
 from typing import Any
 
+import cv2
 import ipywidgets
 import numpy as np
 
@@ -56,7 +57,7 @@ class FeatureMapExplorer(Explorer):
         "Choose a layer, and one of its maps below: red is positive and blue negative. Click a "
         "value in the large map to see which part of the picture it depends on."
     )
-    css = shared.BARS_CSS + ".nd-layers select { text-overflow: ellipsis; }"
+    css = ".nd-layers select { text-overflow: ellipsis; }"
     takes = ("picture", "folder")
 
     def __init__(
@@ -78,7 +79,7 @@ class FeatureMapExplorer(Explorer):
         self._measured: dict[tuple[int, str, str], float] = {}
         self.presets = presets_for(self._layers, can_prune=bool(subject.weights("weights")))
 
-        controls = self._make_controls()
+        controls = self._make_controls(subject)
         self._input, self._map = Canvas(), Canvas(pick=True)
         self._patch, self._slopes = Canvas(), Canvas("Gradient")
         self._gallery = Gallery(COLUMNS, rows=ROWS, pick=True)
@@ -133,8 +134,7 @@ class FeatureMapExplorer(Explorer):
         tiles = [*self._input.stills(), *self._gallery.stills()[: PAGE - 1]]
         return montage(f"{self.title}: {self._layer.label}", tiles)
 
-    def _make_controls(self) -> dict[str, ipywidgets.Widget]:
-        subject = self._subject
+    def _make_controls(self, subject: Subject) -> dict[str, ipywidgets.Widget]:
         labels = [(f"{n + 1}. {layer.label}", n) for n, layer in enumerate(self._layers)]
         self._picture = ipywidgets.IntSlider(max=len(subject) - 1, description="Picture")
         self._picture.layout.display = None if len(subject) > 1 else "none"
@@ -191,8 +191,9 @@ class FeatureMapExplorer(Explorer):
         y, x = divmod(unit % (height * width), width)
         self._map.boxes = [(y, x, 1, 1)]
 
-        self.field = _box(shared.as_picture(trace.reach(layer, unit)))
-        top, left, rows, columns = self.field
+        is_reached = shared.as_picture(trace.reach(layer, unit)).any(axis=2)
+        left, top, columns, rows = cv2.boundingRect(np.asarray(is_reached, np.uint8))
+        self.field = top, left, rows, columns
         inside = np.s_[top : top + max(rows, 1), left : left + max(columns, 1)]
         pixels = shared.pixels_of(self.sample)
         self._input.show(pixels, "Input: {} × {}".format(*pixels.shape))
@@ -246,12 +247,3 @@ class FeatureMapExplorer(Explorer):
 def _signed(values: Array) -> Pixels:
     """Blue, white and red, on the map's own scale."""
     return to_pixels(values[:, :, None], (-reach(values), reach(values)))
-
-
-def _box(mask: Array) -> tuple[int, int, int, int]:
-    """The smallest (top, left, height, width) that holds every True of an (H, W, C) mask."""
-    rows, columns, _ = mask.nonzero()
-    if not len(rows):
-        return 0, 0, 0, 0
-    top, left = int(rows.min()), int(columns.min())
-    return top, left, int(rows.max()) + 1 - top, int(columns.max()) + 1 - left

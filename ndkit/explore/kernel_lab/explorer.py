@@ -26,6 +26,7 @@ from ndkit.notation.numerals import numeral
 from ndkit.viz.pixels import Pixels
 
 LONGEST = 512
+_CHANNELS = ["colour", "grey", *COLOURS]
 _CAPTIONS = {
     "clipped": "",
     "signed": f", blue −{SIGNED_REACH}, red {SIGNED_REACH}",
@@ -59,14 +60,14 @@ class KernelLab(Explorer):
         self._kind = ipywidgets.Dropdown(options=[*RECIPES, "Custom"], description="Kernel")
         self._sliders = {
             "size": ipywidgets.IntSlider(3, min=3, max=MAX_SIZE, step=2, description="Size"),
-            "strength": _slider("Strength", 1, 0, 4, 0.05),
-            "sigma": _slider("Sigma", 1, 0.2, 3, 0.05),
+            "strength": ipywidgets.FloatSlider(1, max=4, step=0.05, description="Strength"),
+            "sigma": ipywidgets.FloatSlider(1, min=0.2, max=3, step=0.05, description="Sigma"),
             "angle": ipywidgets.IntSlider(0, max=360, step=5, description="Angle"),
         }
         self._menus = {
-            "border": _menu("Border", [*BORDERS]),
-            "channel": _menu("Channel", ["colour", "grey", *COLOURS]),
-            "view": _menu("Show", ["automatic", *_CAPTIONS]),
+            "border": ipywidgets.Dropdown(options=[*BORDERS], description="Border"),
+            "channel": ipywidgets.Dropdown(options=_CHANNELS, description="Channel"),
+            "view": ipywidgets.Dropdown(options=["automatic", *_CAPTIONS], description="Show"),
         }
         self._drawn: tuple[object, ...] = ()
         self._start_with(picture, kernel)
@@ -200,11 +201,3 @@ class KernelLab(Explorer):
 
     def _flip(self) -> None:
         self._editor.value = np.flip(self.kernel).tolist()
-
-
-def _slider(label: str, value: float, low: float, high: float, step: float) -> ipywidgets.Widget:
-    return ipywidgets.FloatSlider(value, min=low, max=high, step=step, description=label)
-
-
-def _menu(label: str, options: list[str]) -> ipywidgets.Widget:
-    return ipywidgets.Dropdown(options=options, description=label)

@@ -130,7 +130,9 @@ class KernelLearner(Explorer):
         self._guess.show(guess, "The learnt kernel's answer", self._answer_limits)
         limits = shared_limits(self.kernel if self._hidden is None else np.array(self._hidden))
         self._grids[1].show(self.kernel, limits=limits, places=2)
-        self._grids[2].show(gradient.asnumpy()[0, 0], places=3)
+        slopes = gradient.asnumpy()[0, 0]
+        limits = shared_limits(slopes, np.array([0.003]))  # so that what reads as 0 is pale
+        self._grids[2].show(slopes, limits=limits, places=3)
         title = f"Loss: {numeral(loss, 3)}" + ", and blowing up" * (loss > 2 * self.losses[0])
         steps = range(len(self._history))
         self._curve.html = curves_svg(self.losses, x=steps, title=title, log=True, size=(200, 420))

@@ -62,7 +62,7 @@ class MistakeBrowser(Explorer):
         "Each row of the table is a true class, and each column a guess. Click a cell or a heading "
         "to see its pictures, and a picture to see the network's probabilities."
     )
-    css = CSS + shared.BARS_CSS
+    css = CSS
     takes = ("folder",)
 
     def __init__(

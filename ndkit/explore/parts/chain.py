@@ -1,6 +1,6 @@
 """A list of steps that the user adds to, reorders and prunes."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from html import escape
 from typing import Any
 
@@ -11,37 +11,26 @@ from ndkit.explore.parts.explorer import Explorer, Value
 from ndkit.explore.parts.layout import column, row
 from ndkit.explore.parts.panels import Panel
 
-CSS = """
-.nd-explorer .nd-column.nd-tight { gap: 0.15em; }
-.nd-chain > div {
-  padding: 0.1em 0.5em; overflow: hidden; border-left: 0.25em solid var(--nd-line);
-  text-overflow: ellipsis; white-space: nowrap; background: var(--nd-tint); margin-bottom: 0.1em;
-}
-.nd-chain > [aria-current=true] {
-  border-color: var(--nd-accent); font-weight: 600;
-  background: color-mix(in srgb, var(--nd-accent) 22%, var(--nd-page));
-}
-"""
-
 
 class Chain(Value):
     """`value` is a tuple of steps, and `list.value` is the number of the selected one.
 
-    `makers` has a function for each kind of step that can be added. The explorer includes `CSS`.
+    `make` gives a new step for one of the `kinds` that can be added.
     """
 
     def __init__(
         self,
         explorer: Explorer,
         steps: Sequence[Any],
-        makers: Mapping[str, Callable[[], Any]],
+        kinds: Iterable[str],
+        make: Callable[[str], Any],
         limit: int,
     ) -> None:
         super().__init__(tuple(steps))
-        self.makers, self.limit = makers, limit
+        self.make, self.limit = make, limit
         self.list = Panel(pick=True).add_class("nd-chain")
         self.list.value = 0
-        self.kind = ipywidgets.Dropdown(options=list(makers), tooltip="What to add")
+        self.kind = ipywidgets.Dropdown(options=list(kinds), tooltip="What to add")
         moves = row(
             explorer.button("↑ Up", lambda: self.move(-1)),
             explorer.button("↓ Down", lambda: self.move(1)),
@@ -60,7 +49,7 @@ class Chain(Value):
         """Put a step of the chosen kind at the end."""
         if len(self.value) >= self.limit:
             raise MXNetError(f"There is room for {self.limit} steps. Remove one first.")
-        self.value = (*self.value, self.makers[self.kind.value]())
+        self.value = (*self.value, self.make(self.kind.value))
         self.list.value = len(self.value) - 1
 
     def move(self, by: int) -> None:

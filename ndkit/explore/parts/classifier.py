@@ -27,15 +27,6 @@ MAX_PICTURES, MAX_VALUES = 10_000, 2**26
 _BATCH_VALUES = 2**17
 _TRAINING_STEPS = 250
 
-BARS_CSS = """
-.nd-chances { display: grid; grid-template-columns: minmax(0, 5fr) 4fr 4.2em; gap: 0.15em 0.4em;
-  align-items: center; }
-.nd-chances span { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
-.nd-chances i { height: 0.8em; background: var(--nd-accent); }
-.nd-chances i.nd-true { background: var(--nd-good); }
-.nd-chances output { text-align: right; font-variant-numeric: tabular-nums; }
-"""
-
 
 class Labelled(NamedTuple):
     """Samples as a network takes them, float32, and their classes as int."""

@@ -1,7 +1,6 @@
 """The pipeline stepper's controls, presets and code."""
 
 import inspect
-from collections.abc import Callable
 from html import escape
 
 import ipywidgets
@@ -11,7 +10,7 @@ from ndkit.explore.parts import Explorer, Panel, Preset, Stepper, chain, column,
 from ndkit.explore.parts.examples import examples
 from ndkit.explore.parts.stepper import END
 from ndkit.explore.pipeline_stepper.lanes import lanes_svg
-from ndkit.explore.pipeline_stepper.trace import STAGES, Recipe, Trace, tilt
+from ndkit.explore.pipeline_stepper.trace import STAGES, Item, Recipe, Trace, tilt
 from ndkit.viz.pixels import picture_uri, to_pixels
 
 MAX_SAMPLES = 12
@@ -34,16 +33,13 @@ class PipelineStepper(Explorer):
         "on. Colour is the class; map tilts a sample by a random angle. Then reorder the stages."
     )
     takes = ("folder",)
-    css = (
-        chain.CSS
-        + """
+    css = """
     .nd-legend { display: flex; gap: 0.25em; color: #111; font-size: 0.85em; }
     .nd-legend > div { flex: 0 1 6em; min-width: 0; padding: 0.15em; overflow: hidden;
       border-radius: 0.3em; text-align: center; text-overflow: ellipsis; white-space: nowrap; }
     .nd-legend img { display: block; width: 100%; height: 2.6em; object-fit: contain; }
     .nd-warning { font-size: 0.85em; line-height: 1.2; }
     """
-    )
     presets = {  # noqa: RUF012
         "Step by step": Preset(
             "A pipeline is lazy. Step forward, and count how many samples are read before your "
@@ -82,22 +78,20 @@ class PipelineStepper(Explorer):
         self._examples = [] if data is None else examples(data, MAX_SAMPLES, _thumbnail)
         most = len(self._examples) or MAX_SAMPLES
         self._trace: Trace | None = None
-        self._stages = chain.Chain(
-            self, STAGES, {s: self._maker(s) for s in STAGES}, limit=len(STAGES)
-        )
+        self._stages = chain.Chain(self, STAGES, STAGES, self._unused, limit=len(STAGES))
         self._stepper = Stepper(interval=700)
         self._stepper.value = 17
         self._lanes, self._legend = Panel(fill=True), Panel()
         self._warning = Panel().add_class("nd-warning")
         self._story = Panel().add_class("nd-card")
         settings = {
-            "samples": _slider("Samples", min(10, most), 1, most),
-            "buffer_size": _slider("Buffer size", 4, 1, MAX_SAMPLES),
-            "batch_size": _slider("Batch size", 4, 1, 8),
+            "samples": ipywidgets.IntSlider(min(10, most), 1, most, description="Samples"),
+            "buffer_size": ipywidgets.IntSlider(4, 1, MAX_SAMPLES, description="Buffer size"),
+            "batch_size": ipywidgets.IntSlider(4, 1, 8, description="Batch size"),
             "drop_remainder": ipywidgets.Checkbox(description="Drop the remainder", indent=False),
-            "repeats": _slider("Repeats", 2, 1, 3),
-            "seed": _slider("Seed", 0, 0, 20),
-            "epoch": _slider("Epoch", 0, 0, 20),
+            "repeats": ipywidgets.IntSlider(2, 1, 3, description="Repeats"),
+            "seed": ipywidgets.IntSlider(0, 0, 20, description="Seed"),
+            "epoch": ipywidgets.IntSlider(0, 0, 20, description="Epoch"),
         }
         for control in (self._stages, *settings.values()):
             control.observe(lambda _: self._stepper.stay_at_the_end(), "value")
@@ -111,14 +105,12 @@ class PipelineStepper(Explorer):
     @property
     def output(self) -> list[int | list[int]]:
         """The samples' numbers, or batches of them, that the loop has received by this step."""
-        handed = self._traced().lanes(self._stepper.value)[-1].handed
-        return [list(item.numbers) if item.is_batch else item.numbers[0] for item in handed]
+        return [list(x.numbers) if x.is_batch else x.numbers[0] for x in self._received()]
 
     @property
     def angles(self) -> list[int | list[int]]:
         """The tilt that map gave each sample in `output`, in degrees."""
-        handed = self._traced().lanes(self._stepper.value)[-1].handed
-        return [list(item.angles) if item.is_batch else item.angles[0] for item in handed]
+        return [list(x.angles) if x.is_batch else x.angles[0] for x in self._received()]
 
     def draw(self) -> None:
         trace = self._traced()
@@ -178,18 +170,18 @@ class PipelineStepper(Explorer):
             self._trace = Trace(recipe)
         return self._trace
 
+    def _received(self) -> list[Item]:
+        return self._traced().lanes(self._stepper.value)[-1].handed
+
     def _labels(self, count: int) -> list[str]:
         if self._examples:
             return [example.label for example in self._examples[:count]]
         return [str(3 * number // count) for number in range(count)]  # three classes, sorted
 
-    def _maker(self, stage: str) -> Callable[[], str]:
-        def make() -> str:
-            if stage in self._stages.value:
-                raise MXNetError(f"The pipeline has a {stage} already. Select it and move it.")
-            return stage
-
-        return make
+    def _unused(self, stage: str) -> str:
+        if stage in self._stages.value:
+            raise MXNetError(f"The pipeline has a {stage} already. Select it and move it.")
+        return stage
 
 
 _SETTINGS = {
@@ -201,7 +193,3 @@ _SETTINGS = {
 
 def _thumbnail(picture: object) -> str:
     return picture_uri(shrink(to_pixels(picture), 64))
-
-
-def _slider(label: str, value: int, least: int, most: int) -> ipywidgets.IntSlider:
-    return ipywidgets.IntSlider(value, min=least, max=most, description=label)

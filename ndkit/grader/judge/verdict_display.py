@@ -191,8 +191,8 @@ def _grid(plane: np.ndarray, scale: float, wrong: np.ndarray) -> str:
     limits = (0, 255) if plane.dtype == np.uint8 else (-1.8 * scale, 1.8 * scale)
     if max(plane.shape) > NUMBERED and (len(plane) > 1 or plane.size > 2 * NUMBERED):
         return _png(to_pixels(_thinned(plane), limits))
-    longest = max(len(cell.digits) for row in lay_out(plane, digits=DIGITS) for cell in row)
-    scene = Scene(plane.shape[1] * max(CELL, 9 * longest + 10), len(plane) * CELL, "Numbers")
+    longest = max(len(cell.text) for row in lay_out(plane, digits=DIGITS) for cell in row)
+    scene = Scene(plane.shape[1] * max(CELL, 10 * longest + 8), len(plane) * CELL, "Numbers")
     scene.numbers(plane, scene.view, limits, highlight=wrong, digits=DIGITS)
     return data_uri(scene.svg().encode(), "image/svg+xml")
 

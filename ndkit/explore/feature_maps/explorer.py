@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from html import escape
 from typing import Any
 
+import cv2
 import ipywidgets
 import numpy as np
 
 from ndkit.arguments import Array
 from ndkit.explore.feature_maps.code import as_code
-from ndkit.explore.feature_maps.feeding import Prepare
+from ndkit.explore.feature_maps.preprocessing import Prepare
 from ndkit.explore.feature_maps.presets import presets_for
 from ndkit.explore.feature_maps.pruning import UNITS
 from ndkit.explore.feature_maps.subject import Subject
@@ -18,8 +19,9 @@ from ndkit.explore.feature_maps.tracing import Layer, Trace
 from ndkit.explore.parts import Canvas, Explorer, Gallery, Panel, column, row
 from ndkit.explore.parts import classifier as shared
 from ndkit.explore.parts.still import montage
+from ndkit.notation.grids import reach
+from ndkit.notation.numerals import numeral, percent
 from ndkit.viz.curves import curves_svg
-from ndkit.viz.numbers import short
 from ndkit.viz.pixels import Pixels, to_pixels
 
 COLUMNS, ROWS = 8, 2
@@ -55,7 +57,7 @@ class FeatureMapExplorer(Explorer):
         "Choose a layer, and one of its maps below: red is positive and blue negative. Click a "
         "value in the large map to see which part of the picture it depends on."
     )
-    css = shared.BARS_CSS + ".nd-layers select { text-overflow: ellipsis; }"
+    css = ".nd-layers select { text-overflow: ellipsis; }"
     takes = ("picture", "folder")
 
     def __init__(
@@ -77,7 +79,7 @@ class FeatureMapExplorer(Explorer):
         self._measured: dict[tuple[int, str, str], float] = {}
         self.presets = presets_for(self._layers, can_prune=bool(subject.weights("weights")))
 
-        controls = self._make_controls()
+        controls = self._make_controls(subject)
         self._input, self._map = Canvas(), Canvas(pick=True)
         self._patch, self._slopes = Canvas(), Canvas("Gradient")
         self._gallery = Gallery(COLUMNS, rows=ROWS, pick=True)
@@ -132,8 +134,7 @@ class FeatureMapExplorer(Explorer):
         tiles = [*self._input.stills(), *self._gallery.stills()[: PAGE - 1]]
         return montage(f"{self.title}: {self._layer.label}", tiles)
 
-    def _make_controls(self) -> dict[str, ipywidgets.Widget]:
-        subject = self._subject
+    def _make_controls(self, subject: Subject) -> dict[str, ipywidgets.Widget]:
         labels = [(f"{n + 1}. {layer.label}", n) for n, layer in enumerate(self._layers)]
         self._picture = ipywidgets.IntSlider(max=len(subject) - 1, description="Picture")
         self._picture.layout.display = None if len(subject) > 1 else "none"
@@ -190,8 +191,9 @@ class FeatureMapExplorer(Explorer):
         y, x = divmod(unit % (height * width), width)
         self._map.boxes = [(y, x, 1, 1)]
 
-        self.field = _box(shared.as_picture(trace.reach(layer, unit)))
-        top, left, rows, columns = self.field
+        is_reached = shared.as_picture(trace.reach(layer, unit)).any(axis=2)
+        left, top, columns, rows = cv2.boundingRect(np.asarray(is_reached, np.uint8))
+        self.field = top, left, rows, columns
         inside = np.s_[top : top + max(rows, 1), left : left + max(columns, 1)]
         pixels = shared.pixels_of(self.sample)
         self._input.show(pixels, "Input: {} × {}".format(*pixels.shape))
@@ -204,7 +206,7 @@ class FeatureMapExplorer(Explorer):
         if layer is trace.layers[-1] and layer.values.size == len(self._subject.classes):
             which = f"The score for {escape(self._subject.classes[unit])}"
         self._facts.html = (
-            f'<div class="nd-card">{which} is <b>{short(self.maps[channel, y, x])}</b>. '
+            f'<div class="nd-card">{which} is <b>{numeral(self.maps[channel, y, x])}</b>. '
             f"Its receptive field is <b>{rows} × {columns}</b> pixels.</div>"
         )
 
@@ -225,16 +227,16 @@ class FeatureMapExplorer(Explorer):
         else:
             self._measured[now] = float(chances.max())
             what = "Top probability"
-        self._score.html = f"{what}: <b>{self._measured[now]:.1%}</b>"
+        self._score.html = f"{what}: <b>{percent(self._measured[now])}</b>"
         self._draw_chart()
 
     def _draw_chart(self) -> None:
         """Each position of the slider that has been tried adds a point."""
         series = {first: np.full(101, np.nan) for first in _ENDS}
-        for (percent, unit, first), value in self._measured.items():
+        for (pruned, unit, first), value in self._measured.items():
             for name, values in series.items():
-                if percent == 0 or (unit, first) == (self._unit.value, name):
-                    values[percent] = 100 * value
+                if pruned == 0 or (unit, first) == (self._unit.value, name):
+                    values[pruned] = 100 * value
         series["chance"] = np.full(101, 100 / len(self._subject.classes))
         xlabel = f"{self._unit.value} removed, %"
         if len(self._measured) == 1:
@@ -244,14 +246,4 @@ class FeatureMapExplorer(Explorer):
 
 def _signed(values: Array) -> Pixels:
     """Blue, white and red, on the map's own scale."""
-    reach = float(np.abs(np.nan_to_num(values)).max()) or 1
-    return to_pixels(values[:, :, None], (-reach, reach))
-
-
-def _box(mask: Array) -> tuple[int, int, int, int]:
-    """The smallest (top, left, height, width) that holds every True of an (H, W, C) mask."""
-    rows, columns, _ = mask.nonzero()
-    if not len(rows):
-        return 0, 0, 0, 0
-    top, left = int(rows.min()), int(columns.min())
-    return top, left, int(rows.max()) + 1 - top, int(columns.max()) + 1 - left
+    return to_pixels(values[:, :, None], (-reach(values), reach(values)))

@@ -20,12 +20,13 @@ from ndkit.explore.kernel_lab.presets import PRESETS
 from ndkit.explore.kernel_lab.recipes import RECIPES
 from ndkit.explore.kernel_lab.zoom import Zoom
 from ndkit.explore.parts import Canvas, Explorer, Panel, column, load_picture, row, shrink
-from ndkit.explore.parts.pictures import picture_code
+from ndkit.explore.parts.picture_input import picture_code
 from ndkit.explore.parts.still import montage, numbered
-from ndkit.viz.numbers import short
+from ndkit.notation.numerals import numeral
 from ndkit.viz.pixels import Pixels
 
 LONGEST = 512
+_CHANNELS = ["colour", "grey", *COLOURS]
 _CAPTIONS = {
     "clipped": "",
     "signed": f", blue −{SIGNED_REACH}, red {SIGNED_REACH}",
@@ -59,14 +60,14 @@ class KernelLab(Explorer):
         self._kind = ipywidgets.Dropdown(options=[*RECIPES, "Custom"], description="Kernel")
         self._sliders = {
             "size": ipywidgets.IntSlider(3, min=3, max=MAX_SIZE, step=2, description="Size"),
-            "strength": _slider("Strength", 1, 0, 4, 0.05),
-            "sigma": _slider("Sigma", 1, 0.2, 3, 0.05),
+            "strength": ipywidgets.FloatSlider(1, max=4, step=0.05, description="Strength"),
+            "sigma": ipywidgets.FloatSlider(1, min=0.2, max=3, step=0.05, description="Sigma"),
             "angle": ipywidgets.IntSlider(0, max=360, step=5, description="Angle"),
         }
         self._menus = {
-            "border": _menu("Border", [*BORDERS]),
-            "channel": _menu("Channel", ["colour", "grey", *COLOURS]),
-            "view": _menu("Show", ["automatic", *_CAPTIONS]),
+            "border": ipywidgets.Dropdown(options=[*BORDERS], description="Border"),
+            "channel": ipywidgets.Dropdown(options=_CHANNELS, description="Channel"),
+            "view": ipywidgets.Dropdown(options=["automatic", *_CAPTIONS], description="Show"),
         }
         self._drawn: tuple[object, ...] = ()
         self._start_with(picture, kernel)
@@ -109,8 +110,8 @@ class KernelLab(Explorer):
                 self._draw_pictures(channel, view)
                 self._drawn = settings
         finally:  # after the pictures, which have furthest to go
-            self._editor.value = self.kernel.tolist()
-            self._sum.html = f"Sum: <b>{short(round(self.kernel.sum(), 4))}</b>"
+            self._editor.show(self.kernel)
+            self._sum.html = f"Sum: <b>{numeral(self.kernel.sum().round(9))}</b>"
         y, x = self._filtered.nearest(*self._pointed_at())
         size, trim = len(self.kernel), self._filtered.trim
         self.before.boxes = [(y - size // 2, x - size // 2, size, size)]
@@ -156,7 +157,7 @@ class KernelLab(Explorer):
         values = {name: self._sliders[name].value for name in used}
         values["size"] = self._sliders["size"].value = values["size"] | 1
         kernel = recipe(**values) if recipe else resized(self.kernel, values["size"])
-        self.kernel = kernel.round(7) + 0.0
+        self.kernel = kernel.round(12) + 0.0  # or the cosine of 90° would not be 0
         for name, slider in self._sliders.items():
             slider.layout.display = None if name in used else "none"
 
@@ -200,11 +201,3 @@ class KernelLab(Explorer):
 
     def _flip(self) -> None:
         self._editor.value = np.flip(self.kernel).tolist()
-
-
-def _slider(label: str, value: float, low: float, high: float, step: float) -> ipywidgets.Widget:
-    return ipywidgets.FloatSlider(value, min=low, max=high, step=step, description=label)
-
-
-def _menu(label: str, options: list[str]) -> ipywidgets.Widget:
-    return ipywidgets.Dropdown(options=options, description=label)

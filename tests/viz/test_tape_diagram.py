@@ -8,13 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ndkit import MXNetError, autograd, nd, viz
-from ndkit.viz.graph import MAX_NODES, Diagram, read_tape
 from ndkit.viz.scene import Line
+from ndkit.viz.tape_diagram import MAX_NODES, Diagram, read_tape
 
 
 @pytest.fixture
 def screen(shown, monkeypatch):
-    monkeypatch.setattr(import_module("ndkit.viz.graph"), "display", shown)
+    monkeypatch.setattr(import_module("ndkit.viz.tape_diagram"), "display", shown)
     return shown
 
 
@@ -84,3 +84,12 @@ def test_no_box_overlaps_another_or_hides_a_wire(pairs):
         assert scene.view.top < box.top < box.bottom < scene.view.bottom
         assert scene.view.left < box.left < box.right < scene.view.right
         assert not (abs(middles - box.centre) < np.array(box[2:]) / 2).all(axis=1).any()
+
+
+def test_values_are_exact_or_marked(screen):
+    x, w = variable(50), variable(5.5, 1 / 3)
+    with autograd.record():
+        y = nd.concat(x**3, w * w, dim=0)
+    viz.graph(y)
+    assert "power 125000" in " ".join(screen.words)
+    assert "multiply [30.25, ≈0.11]" in " ".join(screen.words)

@@ -1,34 +1,18 @@
-from . import config, fitting
-from .packing.inspection import inspect
-from .packing.normalise import mean_and_std, to_signed_unit
-from .packing.pack import pack
-from .pipeline.dataset import Dataset
-from .pipeline.source import Source
-from .pipeline.watching import watch
-from .pipeline.zipping import zip
-from .sources.classic import Cifar10Dataset, MnistDataset
-from .sources.downloads import download
-from .sources.folder import ImageFolderDataset, ImageFolderDatasetV2
-from .sources.loading import load
-from .sources.memory import GeneratorDataset, NumpySlicesDataset
-
-__all__ = [
-    "Cifar10Dataset",
-    "Dataset",
-    "GeneratorDataset",
-    "ImageFolderDataset",
-    "ImageFolderDatasetV2",
-    "MnistDataset",
-    "NumpySlicesDataset",
-    "Source",
-    "config",
-    "download",
-    "fitting",
-    "inspect",
-    "load",
-    "mean_and_std",
-    "pack",
-    "to_signed_unit",
-    "watch",
-    "zip",
-]
+from . import config as config
+from . import fitting as fitting
+from .packing.inspection import inspect as inspect
+from .packing.normalise import mean_and_std as mean_and_std
+from .packing.normalise import to_signed_unit as to_signed_unit
+from .packing.pack import pack as pack
+from .pipeline.dataset import Dataset as Dataset
+from .pipeline.source import Source as Source
+from .pipeline.watching import watch as watch
+from .pipeline.zipping import zip as zip
+from .sources.classic import Cifar10Dataset as Cifar10Dataset
+from .sources.classic import MnistDataset as MnistDataset
+from .sources.downloads import download as download
+from .sources.folder import ImageFolderDataset as ImageFolderDataset
+from .sources.folder import ImageFolderDatasetV2 as ImageFolderDatasetV2
+from .sources.loading import load as load
+from .sources.memory import GeneratorDataset as GeneratorDataset
+from .sources.memory import NumpySlicesDataset as NumpySlicesDataset

@@ -94,21 +94,20 @@ def each(
     samples: Iterable[Sample],
     function: Callable[[Sample], T],
     stage: str,
-    key: tuple[int, ...],
+    streams: Iterable[rng.keyed],
     workers: int = 0,
-    first: int = 0,
 ) -> Generator[T, None, None]:
     """Call a function on each sample, with random numbers that belong to the sample's position."""
 
-    def work(numbered: tuple[int, Sample]) -> T:
-        position, sample = numbered
+    def work(pair: tuple[Sample, rng.keyed]) -> T:
+        sample, stream = pair
         try:
-            with rng.keyed(*key, position):
+            with stream:
                 return function(sample)
         except Exception as error:
             raise failure(stage, sample.name, error) from error
 
-    return ordered_map(work, enumerate(samples, first), workers)
+    return ordered_map(work, zip(samples, streams, strict=False), workers)
 
 
 def side_by_side(streams: Sequence[Stream]) -> Stream:

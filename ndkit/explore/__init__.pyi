@@ -1,27 +1,12 @@
-from .array_inspector.explorer import ArrayInspector
-from .augmentation_studio.explorer import AugmentationStudio
-from .backprop_stepper.explorer import BackpropStepper
-from .conv_stepper.explorer import ConvStepper
-from .dataset_browser.explorer import DatasetBrowser
-from .device_explorer.explorer import DeviceExplorer
-from .feature_maps.explorer import FeatureMapExplorer
-from .kernel_lab.explorer import KernelLab
-from .kernel_learner.explorer import KernelLearner
-from .loader_explorer import LoaderExplorer
-from .mistake_browser.explorer import MistakeBrowser
-from .pipeline_stepper.explorer import PipelineStepper
-
-__all__ = [
-    "ArrayInspector",
-    "AugmentationStudio",
-    "BackpropStepper",
-    "ConvStepper",
-    "DatasetBrowser",
-    "DeviceExplorer",
-    "FeatureMapExplorer",
-    "KernelLab",
-    "KernelLearner",
-    "LoaderExplorer",
-    "MistakeBrowser",
-    "PipelineStepper",
-]
+from .array_inspector.explorer import ArrayInspector as ArrayInspector
+from .augmentation_studio.explorer import AugmentationStudio as AugmentationStudio
+from .backprop_stepper.explorer import BackpropStepper as BackpropStepper
+from .conv_stepper.explorer import ConvStepper as ConvStepper
+from .dataset_browser.explorer import DatasetBrowser as DatasetBrowser
+from .device_explorer.explorer import DeviceExplorer as DeviceExplorer
+from .feature_maps.explorer import FeatureMapExplorer as FeatureMapExplorer
+from .kernel_lab.explorer import KernelLab as KernelLab
+from .kernel_learner.explorer import KernelLearner as KernelLearner
+from .loader_explorer.explorer import LoaderExplorer as LoaderExplorer
+from .mistake_browser.explorer import MistakeBrowser as MistakeBrowser
+from .pipeline_stepper.explorer import PipelineStepper as PipelineStepper

@@ -7,6 +7,7 @@ writer cuts the record into pieces at those places, and the reader joins them ag
 The record of a picture holds a 24-byte header, any further labels, and then the picture's file.
 """
 
+import io
 import os
 import struct
 from collections.abc import Iterable, Iterator
@@ -120,7 +121,7 @@ class RecFile:
         return FormatError(f"{self.path}, at byte {offset}: {problem}")
 
     def _open(self) -> BinaryIO:
-        file = self.path.open("rb", buffering=0)
+        file = io.FileIO(self.path)
         status = os.fstat(file.fileno())
         if (status.st_size, status.st_mtime_ns) != (self.size, self._written):
             file.close()

@@ -1,18 +1,11 @@
-from .judge.criteria import Gradient, Properties, Values
-from .judge.plain_data import Folder, Seed, Stream
-from .judge.question import Mistake, Question, Written
-from .selfcheck import check, hint
-
-__all__ = [
-    "Folder",
-    "Gradient",
-    "Mistake",
-    "Properties",
-    "Question",
-    "Seed",
-    "Stream",
-    "Values",
-    "Written",
-    "check",
-    "hint",
-]
+from .judge.criteria import Gradient as Gradient
+from .judge.criteria import Properties as Properties
+from .judge.criteria import Values as Values
+from .judge.plain_data import Folder as Folder
+from .judge.plain_data import Seed as Seed
+from .judge.plain_data import Stream as Stream
+from .judge.question import Mistake as Mistake
+from .judge.question import Question as Question
+from .judge.question import Written as Written
+from .selfcheck import check as check
+from .selfcheck import hint as hint

@@ -1,58 +1,26 @@
-from .augmenters import (
-    Augmenter,
-    BrightnessJitterAug,
-    CastAug,
-    CenterCropAug,
-    ColorJitterAug,
-    ColorNormalizeAug,
-    ContrastJitterAug,
-    CreateAugmenter,
-    ForceResizeAug,
-    HorizontalFlipAug,
-    HueJitterAug,
-    RandomCropAug,
-    RandomGrayAug,
-    RandomSizedCropAug,
-    ResizeAug,
-    SaturationJitterAug,
-)
-from .functions import (
-    center_crop,
-    color_normalize,
-    fixed_crop,
-    imresize,
-    random_crop,
-    random_size_crop,
-    resize_short,
-)
-from .iterator import ImageIter
-from .reading import imdecode, imread
-
-__all__ = [
-    "Augmenter",
-    "BrightnessJitterAug",
-    "CastAug",
-    "CenterCropAug",
-    "ColorJitterAug",
-    "ColorNormalizeAug",
-    "ContrastJitterAug",
-    "CreateAugmenter",
-    "ForceResizeAug",
-    "HorizontalFlipAug",
-    "HueJitterAug",
-    "ImageIter",
-    "RandomCropAug",
-    "RandomGrayAug",
-    "RandomSizedCropAug",
-    "ResizeAug",
-    "SaturationJitterAug",
-    "center_crop",
-    "color_normalize",
-    "fixed_crop",
-    "imdecode",
-    "imread",
-    "imresize",
-    "random_crop",
-    "random_size_crop",
-    "resize_short",
-]
+from .augmenters import Augmenter as Augmenter
+from .augmenters import BrightnessJitterAug as BrightnessJitterAug
+from .augmenters import CastAug as CastAug
+from .augmenters import CenterCropAug as CenterCropAug
+from .augmenters import ColorJitterAug as ColorJitterAug
+from .augmenters import ColorNormalizeAug as ColorNormalizeAug
+from .augmenters import ContrastJitterAug as ContrastJitterAug
+from .augmenters import CreateAugmenter as CreateAugmenter
+from .augmenters import ForceResizeAug as ForceResizeAug
+from .augmenters import HorizontalFlipAug as HorizontalFlipAug
+from .augmenters import HueJitterAug as HueJitterAug
+from .augmenters import RandomCropAug as RandomCropAug
+from .augmenters import RandomGrayAug as RandomGrayAug
+from .augmenters import RandomSizedCropAug as RandomSizedCropAug
+from .augmenters import ResizeAug as ResizeAug
+from .augmenters import SaturationJitterAug as SaturationJitterAug
+from .functions import center_crop as center_crop
+from .functions import color_normalize as color_normalize
+from .functions import fixed_crop as fixed_crop
+from .functions import imresize as imresize
+from .functions import random_crop as random_crop
+from .functions import random_size_crop as random_size_crop
+from .functions import resize_short as resize_short
+from .iterator import ImageIter as ImageIter
+from .reading import imdecode as imdecode
+from .reading import imread as imread

@@ -7,9 +7,8 @@ unclipped as MXNet does.
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ndkit import arguments
 from ndkit import transforms as T
-from ndkit.arguments import Span
+from ndkit.arguments import Span, as_dtype, known_as, number
 from ndkit.errors import MXNetError
 from ndkit.image import functions
 from ndkit.ndarray import NDArray
@@ -82,7 +81,7 @@ class HorizontalFlipAug(Augmenter):
     """Swap left and right with probability `p`."""
 
     def __init__(self, p: float) -> None:
-        self.p = arguments.number("p", p, 0, 1)
+        self.p = number("p", p, 0, 1)
 
     def __call__(self, src: NDArray) -> NDArray:
         return T.RandomHorizontalFlip(self.p)(src)
@@ -92,8 +91,8 @@ class CastAug(Augmenter):
     """Change the dtype to `typ`, and not the values."""
 
     def __init__(self, typ: Any = "float32") -> None:
-        with arguments.known_as({"dtype": "typ"}):
-            arguments.as_dtype(typ)
+        with known_as({"dtype": "typ"}):
+            as_dtype(typ)
         self.typ = typ
 
     def __call__(self, src: NDArray) -> NDArray:
@@ -114,7 +113,7 @@ class BrightnessJitterAug(Augmenter):
     """Multiply by a factor from 1 ± `brightness`."""
 
     def __init__(self, brightness: float) -> None:
-        self.brightness = arguments.number("brightness", brightness, 0)
+        self.brightness = number("brightness", brightness, 0)
 
     def __call__(self, src: NDArray) -> NDArray:
         return Jitter({T.RandomBrightness: self.brightness})(src)
@@ -124,7 +123,7 @@ class ContrastJitterAug(Augmenter):
     """Scale the distance from the mean grey by a factor from 1 ± `contrast`."""
 
     def __init__(self, contrast: float) -> None:
-        self.contrast = arguments.number("contrast", contrast, 0)
+        self.contrast = number("contrast", contrast, 0)
 
     def __call__(self, src: NDArray) -> NDArray:
         return Jitter({T.RandomContrast: self.contrast})(src)
@@ -134,7 +133,7 @@ class SaturationJitterAug(Augmenter):
     """Scale each pixel's distance from grey by a factor from 1 ± `saturation`."""
 
     def __init__(self, saturation: float) -> None:
-        self.saturation = arguments.number("saturation", saturation, 0)
+        self.saturation = number("saturation", saturation, 0)
 
     def __call__(self, src: NDArray) -> NDArray:
         return Jitter({T.RandomSaturation: self.saturation})(src)
@@ -144,9 +143,9 @@ class ColorJitterAug(Augmenter):
     """Jitter brightness, contrast and saturation, in a random order."""
 
     def __init__(self, brightness: float, contrast: float, saturation: float) -> None:
-        self.brightness = arguments.number("brightness", brightness, 0)
-        self.contrast = arguments.number("contrast", contrast, 0)
-        self.saturation = arguments.number("saturation", saturation, 0)
+        self.brightness = number("brightness", brightness, 0)
+        self.contrast = number("contrast", contrast, 0)
+        self.saturation = number("saturation", saturation, 0)
 
     def __call__(self, src: NDArray) -> NDArray:
         kinds = T.RandomBrightness, T.RandomContrast, T.RandomSaturation
@@ -158,7 +157,7 @@ class HueJitterAug(Augmenter):
     """Turn the colours about the grey axis, by up to `hue` half turns either way."""
 
     def __init__(self, hue: float) -> None:
-        self.hue = arguments.number("hue", hue, 0)
+        self.hue = number("hue", hue, 0)
 
     def __call__(self, src: NDArray) -> NDArray:
         return HueTurn(self.hue)(src)
@@ -168,7 +167,7 @@ class RandomGrayAug(Augmenter):
     """With probability `p`, set all three channels to 0.21 R + 0.72 G + 0.07 B."""
 
     def __init__(self, p: float) -> None:
-        self.p = arguments.number("p", p, 0, 1)
+        self.p = number("p", p, 0, 1)
 
     def __call__(self, src: NDArray) -> NDArray:
         return RandomGrey(self.p)(src)
@@ -210,7 +209,7 @@ def CreateAugmenter(
         (brightness or contrast or saturation, ColorJitterAug(brightness, contrast, saturation)),
         (hue, HueJitterAug(hue)),
         (pca_noise, PCANoise(pca_noise)),
-        (rand_gray, RandomGrayAug(arguments.number("rand_gray", rand_gray, 0, 1))),
+        (rand_gray, RandomGrayAug(number("rand_gray", rand_gray, 0, 1))),
         (mean is not None or std is not None, ColorNormalizeAug(mean, std)),
     ]
     return augmenters + [augmenter for wanted, augmenter in optional if wanted]

@@ -9,8 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ndkit import arguments
-from ndkit.arguments import Array, Span
+from ndkit.arguments import Array, Span, pair, whole
 from ndkit.errors import MXNetError
 from ndkit.ndarray import NDArray
 from ndkit.transforms import CenterCrop, RandomCrop, resizing
@@ -23,14 +22,14 @@ Box: TypeAlias = tuple[int, int, int, int]
 
 def imresize(src: NDArray, w: int, h: int, interp: int = 1) -> NDArray:
     """Stretch an (H, W, C) picture to `w` wide and `h` high. Keeps dtype."""
-    height, width = arguments.whole("h", h, 1), arguments.whole("w", w, 1)
+    height, width = whole("h", h, 1), whole("w", w, 1)
     return like(src, numbered_resize(_pixels(src), height, width, interp))
 
 
 def resize_short(src: NDArray, size: int, interp: int = 2) -> NDArray:
     """Resize an (H, W, C) picture so that its shorter side is `size`, keeping its proportions."""
     rows, columns = _pixels(src).shape[:2]
-    height, width = resizing.short_edge_size(rows, columns, arguments.whole("size", size, 1))
+    height, width = resizing.short_edge_size(rows, columns, whole("size", size, 1))
     return imresize(src, width, height, interp)
 
 
@@ -44,7 +43,7 @@ def fixed_crop(
     interp: int = 2,
 ) -> NDArray:
     """Cut out a box `w` wide and `h` high at column `x0`, row `y0`, and resize it to `size`."""
-    box = (arguments.whole("Each of x0, y0, w and h", value) for value in (y0, x0, h, w))
+    box = (whole("Each of x0, y0, w and h", value) for value in (y0, x0, h, w))
     top, left, height, width = box
     # As with a slice, a box that starts inside the picture ends at its edge at the latest.
     pixels = _pixels(src)
@@ -73,8 +72,8 @@ def random_size_crop(
 
     `area` bounds its share of the picture (one number is the least); `ratio`, its width / height.
     """
-    share = arguments.pair("area", (area, 1) if np.ndim(area) == 0 else area, 0, 1)
-    drawn = resizing.random_box(_pixels(src), share, arguments.pair("ratio", ratio, 0.01, 100))
+    share = pair("area", (area, 1) if np.ndim(area) == 0 else area, 0, 1)
+    drawn = resizing.random_box(_pixels(src), share, pair("ratio", ratio, 0.01, 100))
     if drawn is None:
         return center_crop(src, size, interp)
     box = drawn["left"], drawn["top"], drawn["width"], drawn["height"]
@@ -84,7 +83,7 @@ def random_size_crop(
 def width_and_height(size: Sequence[int]) -> tuple[int, int]:
     if np.shape(size) != (2,):
         raise MXNetError(f"size must be a pair (width, height), not {size!r}.")
-    return arguments.whole("size: width", size[0], 1), arguments.whole("size: height", size[1], 1)
+    return whole("size: width", size[0], 1), whole("size: height", size[1], 1)
 
 
 def _pixels(src: NDArray) -> Array:

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ndkit import arguments
-from ndkit.arguments import Array, argument_names, refuse_unknown
+from ndkit.arguments import Array, argument_names, as_dtype, refuse_text, refuse_unknown
 from ndkit.context import cpu
 from ndkit.dataset.sources.folder import ImageListDataset
 from ndkit.dataset.sources.loading import AnyPath
@@ -51,7 +50,7 @@ class ImageIter(MXDataIter):
         **augmentation: Any,
     ) -> None:
         refuse_unknown("ImageIter", augmentation, argument_names(ImageIter, CreateAugmenter))
-        arguments.refuse_text({"shuffle": shuffle, **augmentation})
+        refuse_text({"shuffle": shuffle, **augmentation})
         aug_list = [aug_list] if callable(aug_list) else aug_list
         if aug_list is not None and augmentation:
             raise MXNetError(
@@ -59,7 +58,7 @@ class ImageIter(MXDataIter):
                 "the list, for example from CreateAugmenter, or leave them out."
             )
         data = describe_data(data_name, batch_size, data_shape, "float32")
-        dtype = arguments.as_dtype(dtype, ("float32", "float64", "int32", "int64"))
+        dtype = as_dtype(dtype, ("float32", "float64", "int32", "int64"))
         label = describe_label(label_name, batch_size, label_width, dtype)
         reading: dict[str, Any] = {"decode": True, "channels": data.shape[1], "shuffle": shuffle}
         source: Pictures

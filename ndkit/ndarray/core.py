@@ -1,6 +1,6 @@
 """NDArray: a Tensor with Python's operators, and with the ops as methods."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -24,7 +24,33 @@ from ndkit.ops import (
     shapes,
 )
 
-Operand: TypeAlias = "NDArray | float"
+Operator: TypeAlias = Callable[[Any, Any], "NDArray"]
+
+
+def _on_the_right(op: Callable[..., Any]) -> Operator:
+    return lambda x, other: op(other, x)
+
+
+def _mask(op: Callable[..., Any], name: str) -> Operator:
+    return lambda x, other: op(name, x, other)
+
+
+def _in_place(symbol: str, op: Callable[..., Any]) -> Operator:
+    def update(x: "NDArray", other: Any) -> "NDArray":
+        value = op(x, other)
+        if value.dtype != x.dtype:
+            raise MXNetError(
+                f"{symbol}= gives fractions, which this {x.array.dtype} array cannot hold. "
+                f"Write x = x {symbol} y, which makes a float32 array."
+            )
+        if value.on_tape:
+            raise MXNetError(
+                f"{symbol}= works in place, which would lose the gradient while recording. Write "
+                f"x = x {symbol} y, or update after the `with autograd.record():` block."
+            )
+        return tape.overwrite(x, value)
+
+    return update
 
 
 class NDArray(tape.Tensor):
@@ -187,88 +213,33 @@ class NDArray(tape.Tensor):
     __neg__ = elementwise.negative
     __abs__ = elementwise.abs
 
-    def __radd__(self, other: float) -> Self:
-        return arithmetic.add(other, self)
+    __radd__ = _on_the_right(arithmetic.add)
+    __rsub__ = _on_the_right(arithmetic.subtract)
+    __rmul__ = _on_the_right(arithmetic.multiply)
+    __rtruediv__ = _on_the_right(arithmetic.divide)
+    __rfloordiv__ = _on_the_right(arithmetic.floor_divide)
+    __rmod__ = _on_the_right(arithmetic.modulo)
+    __rpow__ = _on_the_right(arithmetic.power)
+    __rmatmul__ = _on_the_right(products.matmul)
 
-    def __rsub__(self, other: float) -> Self:
-        return arithmetic.subtract(other, self)
-
-    def __rmul__(self, other: float) -> Self:
-        return arithmetic.multiply(other, self)
-
-    def __rtruediv__(self, other: float) -> Self:
-        return arithmetic.divide(other, self)
-
-    def __rfloordiv__(self, other: float) -> Self:
-        return arithmetic.floor_divide(other, self)
-
-    def __rmod__(self, other: float) -> Self:
-        return arithmetic.modulo(other, self)
-
-    def __rpow__(self, other: float) -> Self:
-        return arithmetic.power(other, self)
-
-    def __rmatmul__(self, other: Self) -> Self:
-        return products.matmul(other, self)
-
-    def _in_place(self, symbol: str, value: "NDArray") -> Self:
-        if value.dtype != self.dtype:
-            raise MXNetError(
-                f"{symbol}= gives fractions, which this {self.array.dtype} array cannot hold. "
-                f"Write x = x {symbol} y, which makes a float32 array."
-            )
-        if value.on_tape:
-            raise MXNetError(
-                f"{symbol}= works in place, which would lose the gradient while recording. Write "
-                f"x = x {symbol} y, or update after the `with autograd.record():` block."
-            )
-        return tape.overwrite(self, value)
-
-    def __iadd__(self, other: Operand) -> Self:  # type: ignore[misc]
-        return self._in_place("+", self + other)
-
-    def __isub__(self, other: Operand) -> Self:  # type: ignore[misc]
-        return self._in_place("-", self - other)
-
-    def __imul__(self, other: Operand) -> Self:  # type: ignore[misc]
-        return self._in_place("*", self * other)
-
-    def __itruediv__(self, other: Operand) -> Self:  # type: ignore[misc]
-        return self._in_place("/", self / other)
-
-    def __ifloordiv__(self, other: Operand) -> Self:  # type: ignore[misc]
-        return self._in_place("//", self // other)
-
-    def __imod__(self, other: Operand) -> Self:  # type: ignore[misc]
-        return self._in_place("%", self % other)
+    __iadd__ = _in_place("+", arithmetic.add)
+    __isub__ = _in_place("-", arithmetic.subtract)
+    __imul__ = _in_place("*", arithmetic.multiply)
+    __itruediv__ = _in_place("/", arithmetic.divide)
+    __ifloordiv__ = _in_place("//", arithmetic.floor_divide)
+    __imod__ = _in_place("%", arithmetic.modulo)
 
     # Comparisons give 0 or 1 in the array's own dtype, marked as a mask.
 
     __hash__ = object.__hash__
-
-    def __eq__(self, other: Operand) -> "NDArray":  # type: ignore[override]
-        return arithmetic.compare("equal", self, other)
-
-    def __ne__(self, other: Operand) -> "NDArray":  # type: ignore[override]
-        return arithmetic.compare("not_equal", self, other)
-
-    def __lt__(self, other: Operand) -> "NDArray":
-        return arithmetic.compare("less", self, other)
-
-    def __le__(self, other: Operand) -> "NDArray":
-        return arithmetic.compare("less_equal", self, other)
-
-    def __gt__(self, other: Operand) -> "NDArray":
-        return arithmetic.compare("greater", self, other)
-
-    def __ge__(self, other: Operand) -> "NDArray":
-        return arithmetic.compare("greater_equal", self, other)
-
-    def __and__(self, other: "NDArray") -> "NDArray":
-        return arithmetic.combine("logical_and", self, other)
-
-    def __or__(self, other: "NDArray") -> "NDArray":
-        return arithmetic.combine("logical_or", self, other)
+    __eq__ = _mask(arithmetic.compare, "equal")  # type: ignore[assignment]
+    __ne__ = _mask(arithmetic.compare, "not_equal")  # type: ignore[assignment]
+    __lt__ = _mask(arithmetic.compare, "less")
+    __le__ = _mask(arithmetic.compare, "less_equal")
+    __gt__ = _mask(arithmetic.compare, "greater")
+    __ge__ = _mask(arithmetic.compare, "greater_equal")
+    __and__ = _mask(arithmetic.combine, "logical_and")
+    __or__ = _mask(arithmetic.combine, "logical_or")
 
     def __invert__(self) -> "NDArray":
         return arithmetic.combine("logical_xor", self, self == self)

@@ -2,14 +2,17 @@
 
 from collections.abc import Callable
 from math import prod as product
+from typing import TypeAlias
 
 from ndkit.arguments import Array, Ints, as_axes, as_axis, one_of
 from ndkit.errors import ShapeError
 from ndkit.ops.operands import unpack
 from ndkit.tape import T, Tensor, result
 
+Axes: TypeAlias = Ints | None
 
-def _axes(data: Tensor, axis: Ints | None, exclude: bool = False) -> tuple[int, ...]:
+
+def _axes(data: Tensor, axis: Axes, exclude: bool = False) -> tuple[int, ...]:
     """The axes to reduce: those named, all the others with `exclude`, or all if none is named."""
     named = () if axis is None else as_axes(axis, data.shape)
     return tuple(i for i in range(len(data.shape)) if not named or (i in named) != exclude)
@@ -48,7 +51,7 @@ def _not_empty(op: str, data: Tensor) -> None:
 
 def sum(
     data: T,
-    axis: Ints | None = None,
+    axis: Axes = None,
     keepdims: bool = False,
     exclude: bool = False,
     *,
@@ -62,7 +65,7 @@ def sum(
 
 def nansum(
     data: T,
-    axis: Ints | None = None,
+    axis: Axes = None,
     keepdims: bool = False,
     exclude: bool = False,
     *,
@@ -77,7 +80,7 @@ def nansum(
 
 def mean(
     data: T,
-    axis: Ints | None = None,
+    axis: Axes = None,
     keepdims: bool = False,
     exclude: bool = False,
     *,
@@ -94,7 +97,7 @@ def mean(
 
 def max(
     data: T,
-    axis: Ints | None = None,
+    axis: Axes = None,
     keepdims: bool = False,
     exclude: bool = False,
     *,
@@ -110,7 +113,7 @@ def max(
 
 def min(
     data: T,
-    axis: Ints | None = None,
+    axis: Axes = None,
     keepdims: bool = False,
     exclude: bool = False,
     *,
@@ -126,7 +129,7 @@ def min(
 
 def prod(
     data: T,
-    axis: Ints | None = None,
+    axis: Axes = None,
     keepdims: bool = False,
     exclude: bool = False,
     *,
@@ -146,12 +149,7 @@ def prod(
 
 
 def norm(
-    data: T,
-    ord: int = 2,
-    axis: Ints | None = None,
-    *,
-    keepdims: bool = False,
-    out: T | None = None,
+    data: T, ord: int = 2, axis: Axes = None, *, keepdims: bool = False, out: T | None = None
 ) -> T:
     """The length, sqrt(sum(x**2)), whose slope is x / length. With ord=1, sum(abs(x))."""
     xp, x = unpack(data)

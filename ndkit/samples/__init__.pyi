@@ -1,5 +1,5 @@
-from .datasets import fashion_mnist, folder
-from .photos import PHOTOS, photo
-from .thumbnails import train_and_test
-
-__all__ = ["PHOTOS", "fashion_mnist", "folder", "photo", "train_and_test"]
+from .datasets import fashion_mnist as fashion_mnist
+from .datasets import folder as folder
+from .photos import PHOTOS as PHOTOS
+from .photos import photo as photo
+from .thumbnails import train_and_test as train_and_test

@@ -7,8 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from PIL import Image
 
-from ndkit import arguments
-from ndkit.arguments import Array, Span
+from ndkit.arguments import Array, Span, whole
 from ndkit.context import cpu
 from ndkit.errors import MXNetError
 from ndkit.ndarray import NDArray
@@ -158,7 +157,7 @@ def fill_colour(value: Span, image: Array) -> tuple[float, ...]:
         raise MXNetError(f"fill_value {value} needs one value, or {channels} for this picture.")
     if image.dtype == np.uint8:
         for level in colour:
-            arguments.whole("fill_value for a uint8 picture", level, 0, 255)
+            whole("fill_value for a uint8 picture", level, 0, 255)
     elif max(colour) > 1 and 0 < image.max() <= 1:
         raise MXNetError(f"fill_value is {value} but the picture lies in 0-1. Divide it by 255.")
     return colour

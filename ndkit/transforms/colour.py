@@ -3,8 +3,7 @@
 import cv2
 import numpy as np
 
-from ndkit import arguments
-from ndkit.arguments import Array, Span
+from ndkit.arguments import Array, Span, number, one_of, pair, whole
 from ndkit.errors import MXNetError
 from ndkit.transforms.base import Params, Transform, rng, to_dtype, uniform, white
 
@@ -14,9 +13,9 @@ class Blend(Transform):
 
     def __init__(self, amount: Span) -> None:
         if np.ndim(amount) == 0:
-            self.amount: Span = arguments.number("amount", amount, 0, 1)
+            self.amount: Span = number("amount", amount, 0, 1)
         else:
-            self.amount = arguments.pair("amount", amount, 0)
+            self.amount = pair("amount", amount, 0)
 
     def draw(self, image: Array) -> Params:
         return {"factor": uniform(self.amount, around=1)}
@@ -66,9 +65,7 @@ class Grayscale(Transform):
     """Turn grey: 0.299 R + 0.587 G + 0.114 B, in 1 or 3 `channels`. Keeps dtype and range."""
 
     def __init__(self, channels: int = 1) -> None:
-        if channels not in (1, 3):
-            raise MXNetError(f"channels must be 1 or 3, not {channels!r}.")
-        self.channels = int(channels)
+        self.channels = int(one_of("channels", channels, (1, 3)))
 
     def apply(self, image: Array) -> Array:
         grey = _grey(_colours(image).astype(np.float32))
@@ -86,9 +83,9 @@ class RandomHLS(Transform):
     def __init__(
         self, hue: int = 0, lightness: int = 0, saturation: int = 0, wrap_hue: bool = True
     ) -> None:
-        self.hue = arguments.whole("hue", hue, 0, 180)
-        self.lightness = arguments.whole("lightness", lightness, 0, 255)
-        self.saturation = arguments.whole("saturation", saturation, 0, 255)
+        self.hue = whole("hue", hue, 0, 180)
+        self.lightness = whole("lightness", lightness, 0, 255)
+        self.saturation = whole("saturation", saturation, 0, 255)
         self.wrap_hue = bool(wrap_hue)
 
     def draw(self, image: Array) -> Params:

@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ndkit import arguments
-from ndkit.arguments import Array, Span
+from ndkit.arguments import Array, Span, numbers, one_of
 from ndkit.errors import MXNetError
 from ndkit.formats import picture
 from ndkit.transforms.base import Transform, as_array, as_picture, like, white
@@ -69,14 +68,12 @@ class Normalize(_Conversion):
     """
 
     def __init__(self, mean: Span, std: Span = 1, layout: str | None = None) -> None:
-        self.mean, self.std = arguments.numbers("mean", mean), arguments.numbers("std", std)
+        self.mean, self.std = numbers("mean", mean), numbers("std", std)
         if len({np.size(self.mean), np.size(self.std)} - {1}) > 1:
             raise MXNetError(f"mean {self.mean} and std {self.std} must have the same length.")
         if not np.all(np.greater(self.std, 0)):
             raise MXNetError(f"std must be above 0, not {self.std}.")
-        if layout not in (None, "HWC", "CHW"):
-            raise MXNetError(f"layout must be 'HWC' or 'CHW', not {layout!r}.")
-        self.layout = layout
+        self.layout = one_of("layout", layout, ("HWC", "CHW", None))
 
     def _unwrap(self, image: Any) -> Array:
         pixels = as_array(image)

@@ -5,8 +5,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ndkit import arguments
-from ndkit.arguments import Array, Span
+from ndkit.arguments import Array, Span, number, numbers, pair, span
 from ndkit.errors import MXNetError
 from ndkit.transforms.base import Params, Transform, fill_colour, rng, to_dtype, uniform, white
 from ndkit.transforms.resizing import random_box
@@ -14,7 +13,7 @@ from ndkit.transforms.resizing import random_box
 
 class _Gaussian(Transform):
     def __init__(self, sigma: Span, largest: float) -> None:
-        self.sigma = arguments.span("sigma", sigma, 0, largest)
+        self.sigma = span("sigma", sigma, 0, largest)
 
     def draw(self, image: Array) -> Params:
         return {"sigma": uniform(self.sigma) if isinstance(self.sigma, tuple) else self.sigma}
@@ -62,10 +61,10 @@ class RandomErasing(Transform):
         ratio: Span = (0.3, 3.3),
         fill_value: Span = 0,
     ) -> None:
-        self.prob = arguments.number("prob", prob, 0, 1)
-        self.scale = arguments.pair("scale", scale, 0, 1)
-        self.ratio = arguments.pair("ratio", ratio, 0.01, 100)
-        self.fill_value = arguments.numbers("fill_value", fill_value)
+        self.prob = number("prob", prob, 0, 1)
+        self.scale = pair("scale", scale, 0, 1)
+        self.ratio = pair("ratio", ratio, 0.01, 100)
+        self.fill_value = numbers("fill_value", fill_value)
 
     def draw(self, image: Array) -> Params:
         box = random_box(image, self.scale, self.ratio) if rng().random() < self.prob else None
@@ -95,8 +94,8 @@ class Convolve(Transform):
                 f"The kernel must be rows of equal length, but its shape is {rows.shape}. "
                 "Write it like [[0, 1, 0], [1, -4, 1], [0, 1, 0]]."
             )
-        self.kernel = tuple(arguments.numbers("Each kernel value", row) for row in rows)
-        self.offset = arguments.number("offset", offset)
+        self.kernel = tuple(numbers("Each kernel value", row) for row in rows)
+        self.offset = number("offset", offset)
 
     def apply(self, image: Array) -> Array:
         return cv2.filter2D(image, -1, np.array(self.kernel, np.float64), delta=self.offset)

@@ -1,7 +1,6 @@
 """Three ready-made strengths of augmentation, each adding to the one before."""
 
-from ndkit import arguments
-from ndkit.arguments import Ints
+from ndkit.arguments import Ints, whole
 from ndkit.transforms.base import Transform
 from ndkit.transforms.colour import RandomHLS
 from ndkit.transforms.combine import Compose
@@ -20,7 +19,7 @@ _ADDED: list[dict[str, float]] = [
 
 def level_flags(level: int) -> dict[str, float]:
     """Everything that `level` switches on."""
-    added = _ADDED[: arguments.whole("level", level, 0, len(_ADDED))]
+    added = _ADDED[: whole("level", level, 0, len(_ADDED))]
     return {name: value for flags in added for name, value in flags.items()}
 
 

@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ndkit import arguments
-from ndkit.arguments import Array
+from ndkit.arguments import Array, number
 from ndkit.transforms.base import Params, Transform, rng, to_dtype, uniform
 from ndkit.transforms.colour import Blend, RandomHLS
 
@@ -65,7 +64,7 @@ class HueShift(Transform):
     """RandomHLS for the hue alone, by up to `hue` whole turns either way. It clips floats."""
 
     def __init__(self, hue: float) -> None:
-        self.hue = arguments.number("hue", hue, 0)
+        self.hue = number("hue", hue, 0)
 
     def draw(self, image: Array) -> Params:
         return {"hue": round(180 * uniform(self.hue))}
@@ -99,7 +98,7 @@ class PCANoise(_OnByteScale):
     )
 
     def __init__(self, sigma: float) -> None:
-        self.sigma = arguments.number("pca_noise", sigma, 0)
+        self.sigma = number("pca_noise", sigma, 0)
 
     def draw(self, image: Array) -> Params:
         amounts = rng().normal(0, self.sigma, 3) * self._SPREADS

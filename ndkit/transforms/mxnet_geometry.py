@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from ndkit import arguments
-from ndkit.arguments import Array
+from ndkit.arguments import Array, canvas
 from ndkit.errors import MXNetError
 from ndkit.transforms.base import Params, Transform, as_picture, rng
 from ndkit.transforms.resizing import CenterCrop, Inter, resize
@@ -55,7 +54,7 @@ class RecordWarp(RandomAffine):
     def canvas(self, image: Array, scale: float) -> tuple[int, int]:
         """The (height, width) of the whole result."""
         height, width = _scaled(image, scale).astype(int).tolist()
-        return arguments.canvas(max(1, height), max(1, width))
+        return canvas(max(1, height), max(1, width))
 
     def window(
         self, image: Array, params: Params, corner: tuple[int, int], size: tuple[int, int]

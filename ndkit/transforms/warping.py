@@ -6,15 +6,14 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from ndkit import arguments
-from ndkit.arguments import Array, Span
+from ndkit.arguments import Array, Span, number, numbers, pair, span
 from ndkit.transforms.base import Params, Transform, fill_colour, rng, uniform
 from ndkit.transforms.resizing import Inter, checked_inter
 
 
 class _Flip(Transform):
     def __init__(self, prob: float = 0.5) -> None:
-        self.prob = arguments.number("prob", prob, 0, 1)
+        self.prob = number("prob", prob, 0, 1)
 
     def draw(self, image: Array) -> Params:
         return {"flip": rng().random() < self.prob}
@@ -43,8 +42,8 @@ class RandomRotation(Transform):
     def __init__(
         self, degrees: Span, fill_value: Span = 0, interpolation: Inter = Inter.LINEAR
     ) -> None:
-        self.degrees = arguments.span("degrees", degrees, -360, 360)
-        self.fill_value = arguments.numbers("fill_value", fill_value)
+        self.degrees = span("degrees", degrees, -360, 360)
+        self.fill_value = numbers("fill_value", fill_value)
         self.interpolation = checked_inter(interpolation)
 
     def draw(self, image: Array) -> Params:
@@ -77,12 +76,12 @@ class RandomAffine(Transform):
         fill_value: Span = 0,
         interpolation: Inter = Inter.LINEAR,
     ) -> None:
-        self.degrees = arguments.span("degrees", degrees, -360, 360)
+        self.degrees = span("degrees", degrees, -360, 360)
         self.scale = _factor("scale", scale)
         self.aspect = _factor("aspect", aspect)
-        self.shear = arguments.span("shear", shear, -10, 10)
-        self.shift = arguments.span("shift", shift, -1, 1)
-        self.fill_value = arguments.numbers("fill_value", fill_value)
+        self.shear = span("shear", shear, -10, 10)
+        self.shift = span("shift", shift, -1, 1)
+        self.fill_value = numbers("fill_value", fill_value)
         self.interpolation = checked_inter(interpolation)
 
     def draw(self, image: Array) -> Params:
@@ -104,8 +103,8 @@ class RandomAffine(Transform):
 def _factor(name: str, value: Span) -> Span:
     """A span around 1 that stays above 0."""
     if np.ndim(value) == 0:
-        return arguments.number(name, value, 0, 0.99)
-    return arguments.pair(name, value, 0.01, 100)
+        return number(name, value, 0, 0.99)
+    return pair(name, value, 0.01, 100)
 
 
 def linear_map(angle: float = 0, scale: float = 1, aspect: float = 1, shear: float = 0) -> Array:

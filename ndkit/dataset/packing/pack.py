@@ -11,8 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ndkit import arguments
-from ndkit.arguments import Array
+from ndkit.arguments import Array, number, whole, worker_count
 from ndkit.dataset.packing.preparing import Recipe
 from ndkit.dataset.packing.progress_bar import ProgressBar
 from ndkit.dataset.packing.writers import WRITERS, Item, Job
@@ -79,8 +78,8 @@ def pack(
         raise MXNetError(
             f"The output must be a file that ends in {some(list(WRITERS))}: not {out}."
         )
-    seed = arguments.whole("seed", seed)
-    workers = arguments.worker_count("num_parallel_workers", num_parallel_workers)
+    seed = whole("seed", seed)
+    workers = worker_count("num_parallel_workers", num_parallel_workers)
     encoded_as = encoding if suffix == ".rec" else None
     recipe = Recipe(size, mode, short_edge, function, encoded_as, quality, pass_through, seed)
     data = _open(source, options)
@@ -149,8 +148,8 @@ def _check_not_own_list(path: Path) -> None:
 
 def _split(data: Source, train: float | None, test: float, seed: int) -> dict[str, Array]:
     """The stored indices for each output, by what is added to its name."""
-    test = arguments.number("test_ratio", test, 0, 1)
-    train = 1 - test if train is None else arguments.number("train_ratio", train, 0, 1)
+    test = number("test_ratio", test, 0, 1)
+    train = 1 - test if train is None else number("train_ratio", train, 0, 1)
     if train == 0 or train + test > 1 + 1e-9:
         raise MXNetError(f"train_ratio {train:g} and test_ratio {test:g} must be shares of 1.")
     shares = {"_train": train, "_val": round(1 - train - test, 9), "_test": test}

@@ -108,5 +108,4 @@ class Items(Source):
             return Sample((timed("read", self._items.__getitem__, *key.values),), key.name)
 
         keys = (Sample((index,), self.name(index)) for index in run.only or ())
-        key = run.key("map", *self._place("map"))
-        return stages.each(keys, get, "Reading the dataset", key, first=run.first)
+        return stages.each(keys, get, "Reading the dataset", run.streams(*self._place("map")))

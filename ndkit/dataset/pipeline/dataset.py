@@ -70,7 +70,7 @@ class Dataset:
             warnings.warn(stages.SMALL_BUFFER.format(partial_size), stacklevel=2)
 
         def samples(run: Run) -> Stream:
-            random = run.random("shuffle", *self._place("shuffle"))
+            random = run.random(*self._place("shuffle"))
 
             def mix(items: Iterable[Any]) -> Iterator[Any]:
                 if partial_size and self._size is None:
@@ -134,8 +134,7 @@ class Dataset:
         step, workers = f"map({work})", worker_count("num_parallel_workers", num_parallel_workers)
 
         def flow(samples: Stream, run: Run) -> Stream:
-            key = run.key("map", *self._place("map"))
-            return stages.each(samples, work, step, key, workers, run.first)
+            return stages.each(samples, work, step, run.streams(*self._place("map")), workers)
 
         return self._then(step, flow, self._size, work.column_names)
 
@@ -156,8 +155,8 @@ class Dataset:
             return sample if predicate(*(sample.values[place] for place in places)) else None
 
         def flow(samples: Stream, run: Run) -> Stream:
-            key = run.key("filter", *self._place("filter"))
-            with closing(stages.each(samples, judge, step, key, workers)) as judged:
+            streams = run.streams(*self._place("filter"))
+            with closing(stages.each(samples, judge, step, streams, workers)) as judged:
                 yield from (sample for sample in judged if sample is not None)
 
         return self._then(step, flow, math.inf if self._size == math.inf else None)
@@ -272,9 +271,9 @@ class Dataset:
     def _count(self, kind: str) -> int:
         return sum(step.startswith(f"{kind}(") for step in self._steps)
 
-    def _place(self, kind: str) -> tuple[int, int]:
+    def _place(self, kind: str) -> tuple[str, int, int]:
         """What tells the next stage of a kind from others, whatever other kinds lie between."""
-        return self._shard_id, self._count(kind)
+        return kind, self._shard_id, self._count(kind)
 
     def _mixed(self, run: Run, mix: Callable[[Iterable[Any]], Iterator[Any]]) -> Stream:
         with closing(self._samples(run)) as earlier:

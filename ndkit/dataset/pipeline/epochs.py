@@ -27,10 +27,13 @@ class Run:
         """The arguments for `rng.keyed` that give one stage its own numbers in this epoch."""
         return (self.seed, RANDOM_STAGES.index(kind), *place, self.epoch, *self.branch)
 
+    def streams(self, kind: str, *place: int) -> Iterable[rng.keyed]:
+        """The random numbers of each sample in turn, for one stage."""
+        return rng.by_position(self.key(kind, *place), self.first, len(self.only or ()))
+
     def random(self, kind: str, *place: int) -> Random:
         """A generator that belongs to one stage in this epoch."""
-        with rng.keyed(*self.key(kind, *place)):
-            return rng.current()
+        return rng.keyed(*self.key(kind, *place)).generator()
 
     def passes(self, count: int | None) -> Iterable["Run"]:
         """The passes of a `repeat`, each with an epoch that no other pass has."""

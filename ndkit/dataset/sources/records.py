@@ -40,7 +40,7 @@ class RecordDataset(EncodedSource):
         super().__init__(labels, decode, **(described | options))
 
     def name(self, index: int) -> str:
-        return f"record {index} of {self.file.path} (byte {self.offsets[index]})"
+        return f"record {index} of {self.file.path} (byte {self.offsets.item(index)})"
 
     def data(self, index: int) -> bytes:
         record, _ = self.file.read(int(self.offsets[index]))

@@ -11,7 +11,16 @@ import numpy as np
 from ndkit.arguments import Array
 from ndkit.errors import MXNetError
 from ndkit.explore.mistake_browser.matrix import ANY, CSS, matrix_html
-from ndkit.explore.parts import Canvas, Explorer, Gallery, Panel, Preset, Value, column, row
+from ndkit.explore.parts import (
+    Canvas,
+    Explorer,
+    Gallery,
+    Panel,
+    Preset,
+    Value,
+    column,
+    row,
+)
 from ndkit.explore.parts import classifier as shared
 from ndkit.explore.parts.still import montage
 from ndkit.notation.numerals import percent

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from ndkit import arguments, image, nd
+from ndkit import image, nd
 from ndkit import transforms as T
-from ndkit.arguments import Ints, Span
+from ndkit.arguments import Ints, Span, as_dtype, pair
 from ndkit.gluon.block import Block
 from ndkit.ndarray import NDArray
 from ndkit.ops.operands import require_array
@@ -81,7 +81,7 @@ class Cast(_Adapter):
     """Change the dtype, and not the values."""
 
     def __init__(self, dtype: Any = "float32") -> None:
-        super().__init__(image.CastAug(arguments.as_dtype(dtype)))
+        super().__init__(image.CastAug(as_dtype(dtype)))
 
 
 class ToTensor(_Adapter):
@@ -125,7 +125,7 @@ class RandomResizedCrop(_Adapter):
         ratio: Sequence[float] = (3 / 4, 4 / 3),
         interpolation: int = 1,
     ) -> None:
-        area = arguments.pair("scale", (scale, 1) if np.ndim(scale) == 0 else scale, 0, 1)
+        area = pair("scale", (scale, 1) if np.ndim(scale) == 0 else scale, 0, 1)
         super().__init__(image.RandomSizedCropAug(_both(size), area, ratio, _interp(interpolation)))
 
 

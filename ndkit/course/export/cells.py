@@ -7,38 +7,28 @@ from html import escape
 from typing import Any
 from urllib.parse import urlsplit
 
-from latex2mathml.converter import convert
 from nbconvert.filters.ansi import strip_ansi
-from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 from nbformat import NotebookNode
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-CODE_CSS = HtmlFormatter().get_style_defs(".highlight")
+from ndkit.prose import formulas
+from ndkit.prose.markdown import Markdown
+
+CODE_CSS = HtmlFormatter().get_style_defs(".highlight") + formulas.CSS
+CODE_CSS += '.anchor-link::after { content: "#"; }'
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
-class _Prose(IPythonRenderer):
-    def __init__(self, address: str, addresses: Collection[str], attachments: Any) -> None:
-        super().__init__(escape=False, anchor_link_text="#", attachments=attachments)
-        self.folder, self.addresses = posixpath.dirname(address), addresses
-
-    def block_math(self, body: str) -> str:
-        return convert(body, display="block")
-
-    def inline_math(self, body: str) -> str:
-        return convert(body)
-
-    def link(self, text: str, url: str, title: str | None = None) -> str:
-        """A link to a notebook leads to its page, or is plain text if the site lacks that page."""
-        parts = urlsplit(url)
-        if parts.scheme or not parts.path:
-            return super().link(text, url, title)
-        page = parts.path.removesuffix(".ipynb") + ".html"
-        if posixpath.normpath(posixpath.join(self.folder, page)) not in self.addresses:
-            return text
-        return super().link(text, parts._replace(path=page).geturl(), title)
+def _link(url: str, folder: str, addresses: Collection[str]) -> str | None:
+    """A link to a notebook leads to its page, or is plain text if the site lacks that page."""
+    parts = urlsplit(url)
+    if parts.scheme or not parts.path:
+        return url
+    page = parts.path.removesuffix(".ipynb") + ".html"
+    is_there = posixpath.normpath(posixpath.join(folder, page)) in addresses
+    return parts._replace(path=page).geturl() if is_there else None
 
 
 def _output(output: NotebookNode) -> str:
@@ -62,11 +52,11 @@ def _output(output: NotebookNode) -> str:
 
 def as_html(notebook: NotebookNode, address: str, addresses: Collection[str]) -> str:
     """The body of the page at `address`, in a site that has pages at `addresses`."""
+    prose = Markdown(link=lambda url: _link(url, posixpath.dirname(address), addresses))
     parts = []
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
-            prose = _Prose(address, addresses, cell.get("attachments"))
-            parts.append(MarkdownWithMath(prose).render(cell.source))
+            parts.append(prose.as_html(cell.source, cell.get("attachments")))
         elif cell.cell_type == "code" and cell.source.strip():
             parts.append(highlight(cell.source, PythonLexer(), HtmlFormatter()))
             if outputs := "".join(map(_output, cell.outputs)):

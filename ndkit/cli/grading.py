@@ -33,6 +33,16 @@ memory_option = click.option(
 )
 
 
+def _encoding(_: click.Context, __: click.Parameter, name: str | None) -> str | None:
+    try:
+        b"name".decode(name or "utf-8")
+    except (LookupError, UnicodeError):
+        raise click.BadParameter(
+            f"{name!r} is not an encoding of names. Try gbk or cp850."
+        ) from None
+    return name
+
+
 @click.command("new-exercise")
 @click.argument("name", type=FOLDER)
 def new_exercise(name: Path) -> None:
@@ -74,9 +84,9 @@ def release(
 @click.option(
     "--gradebook",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Your CSV export from Canvas or Moodle, to fill in.",
+    help="Your CSV export from Canvas or Moodle, from which to make a file to import.",
 )
-@click.option("--column", help="The gradebook's column to fill, if that is not plain.")
+@click.option("--column", help="The gradebook's column to fill, if not named after the exercise.")
 @seed_option
 @timeout_option
 @memory_option
@@ -89,6 +99,13 @@ def release(
 )
 @click.option("--jobs", type=click.IntRange(1, 256), help="Students at a time. [default: cores]")
 @click.option("--fresh", is_flag=True, help="Run again even what an earlier run has graded.")
+@click.option("--forget", multiple=True, metavar="NAME", help="Take a student out of the class.")
+@click.option(
+    "--name-encoding",
+    callback=_encoding,
+    metavar="NAME",
+    help="The encoding of file names that are not UTF-8, such as gbk.",
+)
 def grade(
     exercise: Path,
     submissions: Path,
@@ -101,11 +118,14 @@ def grade(
     level: str,
     jobs: int | None,
     fresh: bool,
+    forget: tuple[str, ...],
+    name_encoding: str | None,
 ) -> None:
     """Grade a class against the master in the folder EXERCISE.
 
     SUBMISSIONS is a folder of notebooks or of students' folders, or a zip from Canvas or Moodle.
-    Run it again to resume after an interruption, or to take in what you typed into marks.csv.
+    Run it again to resume after an interruption, to add late work, or to take in what you typed
+    into marks.csv.
     """
     from ndkit.grader.classroom import batch
     from ndkit.grader.classroom.gradebook import Gradebook
@@ -113,6 +133,8 @@ def grade(
     from ndkit.grader.sandbox import isolation
     from ndkit.grader.sandbox.process import Limits
 
+    if column and not gradebook:
+        raise click.UsageError("--column names a column of the file given with --gradebook.")
     master = Exercise(exercise, seed)
     book = Gradebook(gradebook, master.name, column) if gradebook else None
     problem = "you chose it" if level == "process" else isolation.bubblewrap_problem()
@@ -124,7 +146,8 @@ def grade(
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         jobs = jobs or min(os.cpu_count() or 1, 8)
-        summary = batch.grade(master, submissions, out, limits, jobs, book, fresh)
+        options = batch.Options(jobs, book, fresh, forget, name_encoding)
+        summary = batch.grade(master, submissions, out, limits, options)
     except KeyboardInterrupt:
         raise MXNetError("Interrupted. Run the same command again to resume.") from None
     finally:
@@ -132,7 +155,14 @@ def grade(
     statuses = Counter(result.status for result in summary.results)
     counts = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
     reused = f" ({summary.reused} kept from an earlier run)" if summary.reused else ""
-    click.echo("\n".join([f"Submissions: {counts}{reused}.", *summary.notes]))
+    final = sum(result.final_mark is not None for result in summary.results)
+    waiting = {
+        "Written answers to mark": sum(len(result.unmarked) for result in summary.results),
+        "Students for you to decide": sum(bool(result.decisions) for result in summary.results),
+    }
+    progress = [f"Final marks: {final} of {len(summary.results)}."]
+    progress += [f"{what}: {count}." for what, count in waiting.items() if count]
+    click.echo("\n".join([f"Submissions: {counts}{reused}.", " ".join(progress), *summary.notes]))
     click.echo(f"Wrote grades.csv and feedback/ in {out}. Start with {out / 'report.html'}.")
 
 

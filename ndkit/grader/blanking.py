@@ -1,13 +1,16 @@
 """Taking the solutions out of a master notebook, and finding written answers in a student's."""
 
 import re
-from dataclasses import dataclass, field
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from difflib import SequenceMatcher
 
 from ndkit.errors import MXNetError
 from ndkit.grader.notebook import Cell
 
 PLACEHOLDER = "*Replace this line with your answer.*"
 _MARKER = re.compile(r"\W*(BEGIN|END)\s+(SOLUTION|HIDDEN\s+TESTS)\W*$", re.IGNORECASE)
+_ANSWER_ID = re.compile(r"answer-(\d{1,9})")
 
 
 @dataclass
@@ -66,30 +69,127 @@ def _cut(cell: Cell, number: int) -> tuple[list[str], list[str]]:
 
 
 def written_answer(given: Blank, name: str, cells: list[Cell]) -> str:
-    """What the student wrote in the answer's cell, and in new cells that follow it."""
-    position = given.answer_cells[name]
-    own = given.cells[position]
-    start = next((index for index, cell in enumerate(cells) if cell.id == own.id), None)
-    is_kept = start is not None  # if not, the code that follows may be anything
-    if start is None:  # the cell was replaced: look after the nearest cell above it that is left
-        before = (_locate(cell, cells) for cell in reversed(given.cells[:position]))
-        start = next((index + 1 for index in before if index is not None), len(cells))
-    later = given.cells[position + 1 :]
-    printed = {line.strip() for line in own.source.split("\n")}
-    lines = []
-    for cell in cells[start:]:
-        is_own = cell is cells[start] and _locate(own, [cell]) == 0
-        if not is_own and any(_locate(one, [cell]) == 0 for one in later):
+    """The text of a written answer."""
+    return "\n\n".join(cell.source for cell in written_cells(given, name, cells))
+
+
+def written_cells(given: Blank, name: str, cells: list[Cell]) -> list[Cell]:
+    """What the student added from the question's own cell to the next cell that they were given,
+    and in and after the answer's cell if they moved it. The question's own words are left out."""
+    places = _places(given, cells)
+    return [added for _, added in _answer(given, name, cells, places)]
+
+
+def other_writing(given: Blank, cells: list[Cell]) -> list[Cell]:
+    """The student's own text cells that are part of no written answer."""
+    places = _places(given, cells)
+    taken = {
+        index for name in given.answer_cells for index, _ in _answer(given, name, cells, places)
+    }
+    others = (cell for n, cell in enumerate(cells) if n not in places and n not in taken)
+    return [added for cell in others if cell.kind != "code" and (added := _added(cell, "")).source]
+
+
+def _answer(
+    given: Blank, name: str, cells: list[Cell], places: dict[int, int]
+) -> list[tuple[int, Cell]]:
+    position, answers = given.answer_cells[name], set(given.answer_cells.values())
+    own = [index for index, place in places.items() if place == position]
+    # The question is the text above the answer's cell, with any code that lies between them.
+    first = position
+    while first and first - 1 not in answers:
+        first -= 1
+        if given.cells[first].kind != "code":
             break
-        if is_kept or cell.kind != "code":
-            typed = cell.source.replace(PLACEHOLDER, "").split("\n")
-            lines += [line for line in typed if line.strip() not in printed - {""}]
-    return "\n".join(lines).strip()
+    above = max((place for place in places.values() if place < position), default=-1)
+    if not own or (first < position and above not in answers):
+        first = min(first, above)
+    found, place = [], -1
+    for index, cell in enumerate(cells):
+        place = places.get(index, place)
+        if not first <= place <= position or (place < 0 and not places):
+            continue
+        if index in places and place != position:
+            if place in answers or cell.kind == "code":
+                continue
+            added = _added(cell, given.cells[place].source, may_differ=True)
+        elif cell.kind == "code" and place not in (above, position):
+            continue
+        else:
+            added = _added(cell, given.cells[position].source)
+        if added.source:
+            found.append((index, added))
+    # With the answer's cell gone, code after the question may be anything.
+    text = [(index, cell) for index, cell in found if cell.kind != "code"]
+    return found if own or not text else text
 
 
-def _locate(wanted: Cell, cells: list[Cell]) -> int | None:
-    """A cell's index by its id or, as some editors change ids, by its first line."""
-    first = wanted.source.strip().partition("\n")[0]
-    by_id = [n for n, cell in enumerate(cells) if wanted.id and cell.id == wanted.id]
-    by_text = [n for n, cell in enumerate(cells) if first and cell.source.strip().startswith(first)]
-    return next(iter(by_id or by_text), None)
+def _places(given: Blank, cells: list[Cell]) -> dict[int, int]:
+    """For each of the student's cells that they were given, its index among the given ones.
+
+    Ids are cells' numbers, so they mislead once the master has gained or lost a cell. Some editors
+    change them too. So the text decides first.
+    """
+    answers = list(given.answer_cells.values())
+    lines = [_first_line(cell) for cell in given.cells]
+    counts = Counter(lines)
+    by_line = {line: n for n, line in enumerate(lines) if counts[line] == 1}
+    by_line = {line: n for line, n in by_line.items() if line not in ("", PLACEHOLDER)}
+    by_id = {cell.id: n for n, cell in enumerate(given.cells)}
+    known = {
+        n: by_line[line] for n, cell in enumerate(cells) if (line := _first_line(cell)) in by_line
+    }
+    if any(by_id.get(cells[n].id, place) != place for n, place in known.items()):
+        by_id = {}
+    # Answers' cells keep their order, whatever their numbers have become.
+    numbers = {int(found[1]) for cell in cells if (found := _ANSWER_ID.fullmatch(cell.id))}
+    if len(numbers) == len(answers):
+        by_id |= {f"answer-{n}": place for n, place in zip(sorted(numbers), answers, strict=True)}
+    places = known | {n: by_id[cell.id] for n, cell in enumerate(cells) if cell.id in by_id}
+    # A line that several given cells begin with, such as "Your answer:", marks the next of them.
+    place, used = -1, set(places.values())
+    for n, cell in enumerate(cells):
+        is_next = lines[place + 1 : place + 2] == [_first_line(cell)] and place + 1 not in used
+        if n not in places and is_next and lines[place + 1] not in ("", PLACEHOLDER):
+            places[n] = place + 1
+        place = places.get(n, place)
+    return places
+
+
+def _first_line(cell: Cell) -> str:
+    return cell.source.strip().partition("\n")[0].strip()
+
+
+def _added(cell: Cell, printed: str, may_differ: bool = False) -> Cell:
+    """The cell without the printed paragraphs that it begins and ends with. Those between stay,
+    to show which part is being answered. With `may_differ`, the teacher may have mended a word."""
+    theirs = _paragraphs(printed)
+
+    def is_printed(paragraph: str) -> bool:
+        return any(
+            paragraph == one or (may_differ and _is_mended(one, paragraph)) for one in theirs
+        )
+
+    own = _paragraphs(cell.source)
+    typed = [n for n, paragraph in enumerate(own) if not is_printed(paragraph)]
+    text = "\n\n".join(own[typed[0] : typed[-1] + 1]) if typed else ""
+    for one in theirs:
+        if text.startswith(one) and "|" not in one:  # a table that was filled in needs its header
+            text = text.removeprefix(one).lstrip()
+            break
+    return replace(cell, source=text)
+
+
+def _paragraphs(source: str) -> list[str]:
+    parts = re.split(r"\n\s*\n", source.replace(PLACEHOLDER, ""))
+    return [part.rstrip().lstrip("\n") for part in parts if part.strip()]
+
+
+def _is_mended(printed: str, found: str) -> bool:
+    """Whether two paragraphs differ only by a slip of the pen, and not by a gap that was filled."""
+    if found.startswith(printed) or re.search(r"___|\.\.\.|…|\||\[ \]", printed):
+        return False
+    if len(found) > len(printed) and found.split()[-1] != printed.split()[-1]:
+        return False
+    is_as_long = len(printed) - 40 <= len(found) <= len(printed) + 10
+    return is_as_long and SequenceMatcher(None, printed, found, autojunk=False).ratio() > 0.9

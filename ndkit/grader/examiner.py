@@ -9,7 +9,7 @@ from pathlib import Path
 from ndkit.grader import notebook
 from ndkit.grader.exercise import Exercise
 from ndkit.grader.judge.answer_key import Key
-from ndkit.grader.judge.verdict import Verdict, judge
+from ndkit.grader.judge.verdict import UNFINISHED, Verdict, judge
 from ndkit.grader.notebook import Cell, Statement
 from ndkit.grader.sandbox.process import Limits
 from ndkit.grader.sandbox.session import Session
@@ -25,8 +25,11 @@ _LACKING = re.compile(
 @dataclass
 class Marking:
     verdicts: dict[str, Verdict] = field(default_factory=dict)
-    ungraded: list[str] = field(default_factory=list)  # questions that the teacher must decide
-    flags: list[str] = field(default_factory=list)  # reasons for the teacher to look
+    # Why a question's verdict cannot be trusted. It gets no points, holds the student's mark back
+    # from the gradebook, and is tried again by the next run.
+    ungraded: dict[str, str] = field(default_factory=dict)
+    # Doubts that the teacher must settle, each with its question, or "" if it is about them all.
+    flags: list[tuple[str, str]] = field(default_factory=list)
     stops: list[str] = field(default_factory=list)  # statements that broke a limit
     errors: list[str] = field(default_factory=list)  # statements that failed by themselves
 
@@ -45,13 +48,14 @@ def mark_cells(
         session.start()
         for key in exercise.keys:
             verdict = _judge(session, key, marking.flags)
+            verdict = _unfinished_helper(session, key, verdict) or verdict
             marking.verdicts[key.name] = verdict
             if cause := _lacking(session, verdict):
-                marking.ungraded.append(key.name)
-                marking.flags.append(f"{key.name} needs something that is missing here: {cause}")
+                marking.ungraded[key.name] = f"needs something that is missing here: {cause}"
             if verdict.state == "stopped":
                 marking.stops.append(f"{key.name} was stopped: {verdict.message}")
-            marking.flags += _doubts(session, cells, given, key.name, verdict)
+            doubts = _doubts(session, cells, given, key.name, verdict)
+            marking.flags += [(key.name, doubt) for doubt in doubts]
     _note_statements(session, marking)
     return marking
 
@@ -80,7 +84,7 @@ def _try(session: Session, key: Key, version: int | None = None) -> Verdict:
     return judge(key, outcomes)
 
 
-def _judge(session: Session, key: Key, flags: list[str]) -> Verdict:
+def _judge(session: Session, key: Key, flags: list[tuple[str, str]]) -> Verdict:
     """The last definition counts, as it would after Run All."""
     cells = session.defined.get(key.name, [])
     verdict = _try(session, key) if cells else Verdict("not attempted", total=len(key.cases))
@@ -95,10 +99,11 @@ def _judge(session: Session, key: Key, flags: list[str]) -> Verdict:
             continue
         if is_last or verdict.state == "not attempted":  # only later cells had spoiled it
             return Verdict("passed", len(key.cases), len(key.cases))
-        flags.append(
+        doubt = (
             f"{key.name}: the definition in cell {cells[version]} is right, but the last one, "
             f"in cell {cells[-1]}, was marked"
         )
+        flags.append((key.name, doubt))
         break
     return _failed_definition(session, key, cells, verdict) or verdict
 
@@ -116,6 +121,28 @@ def _failed_definition(
         if error and (is_answer or is_helper or (is_its_tail and not statement.name)):
             where = f"cell {statement.cell}, line {statement.line}"
             return Verdict("error", message=f"{error} ({where})", line=statement.first_line)
+    return None
+
+
+def _unfinished_helper(session: Session, key: Key, verdict: Verdict) -> Verdict | None:
+    """The verdict on an answer that is written, if a function that it calls is still blank."""
+    if verdict.state != "not attempted" and verdict.message != UNFINISHED:
+        return None
+    # As in the worker, a leftover blank does not displace what the student wrote.
+    ranked = sorted(session.statements, key=lambda statement: statement.kind != "stub")
+    named = {one.name or one.source.partition("=")[0].strip(): one for one in ranked}
+    reached = [key.name] if key.name in named else []
+    for name in reached:
+        used = notebook.names_used(named[name])
+        if "NotImplementedError" in used:
+            if name == key.name:
+                return None
+            message = (
+                f"It needs {name} (cell {named[name].cell}), which is not finished: that still "
+                "raises NotImplementedError."
+            )
+            return Verdict("error", verdict.passed, verdict.total, message)
+        reached += [one for one in used if one in named and one not in reached]
     return None
 
 
@@ -173,5 +200,5 @@ def _note_statements(session: Session, marking: Marking) -> None:
     if session.skipped:
         marking.stops.append(f"{len(session.skipped)} more statements were skipped to save time")
         if any(verdict.state != "passed" for verdict in marking.verdicts.values()):
-            marking.flags.append("the notebook was too slow to run in full")
+            marking.flags.append(("", "the notebook was too slow to run in full"))
     del marking.errors[20:]

@@ -101,11 +101,20 @@ class Exercise:
         return shell.variables
 
     @cached_property
+    def cases(self) -> dict[str, list[tuple[list[Any], bool]]]:
+        """By question: each case's arguments, and whether it is visible."""
+        drawn = {}
+        for question in self.questions:
+            with self._teachers_code(question.name), context.at_least(question.gpus):
+                drawn[question.name] = _draw_cases(question, self.seed)
+        return drawn
+
+    @cached_property
     def keys(self) -> list[Key]:
         return [self._key(question) for question in self.questions]
 
     def _key(self, question: Question) -> Key:
-        solution = self.solutions.get(question.name)
+        solution, cases = self.solutions.get(question.name), self.cases[question.name]
         with self._teachers_code(question.name), context.at_least(question.gpus):
             if not callable(solution):
                 raise MXNetError(f"{self.master.name} defines no function of this name.")
@@ -120,7 +129,7 @@ class Exercise:
                 [(mistake.name, mistake.advice) for mistake in question.mistakes],
                 own=list(getattr(question.check, "own", None) or ()),
             )
-            for args, visible in _draw_cases(question, self.seed):
+            for args, visible in cases:
                 mistakes = [
                     measured(key, attempt(key, partial(mistake.function, solution), args))
                     for mistake in question.mistakes

@@ -75,6 +75,18 @@ def statements(cells: list[Cell]) -> list[Statement]:
     return found
 
 
+def names_used(statement: Statement) -> list[str]:
+    """The variables that a statement reads, less those that a loop or a parameter in it binds."""
+    try:
+        nodes = list(ast.walk(_tree(statement.source)))
+    except SyntaxError:
+        return []
+    names = [node for node in nodes if isinstance(node, ast.Name)]
+    bound = {node.id for node in names if not isinstance(node.ctx, ast.Load)}
+    bound |= {node.arg for node in nodes if isinstance(node, ast.arg)}
+    return list(dict.fromkeys(node.id for node in names if node.id not in bound))
+
+
 def _split(source: str, cell: int) -> list[Statement]:
     try:
         return _parse(source, cell, 0)

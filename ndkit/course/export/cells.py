@@ -4,7 +4,6 @@ import base64
 import posixpath
 from collections.abc import Collection
 from html import escape
-from typing import Any
 from urllib.parse import urlsplit
 
 from nbconvert.filters.ansi import strip_ansi

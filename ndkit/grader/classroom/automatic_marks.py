@@ -1,19 +1,17 @@
-"""Grading one student's files, into a record that is saved so that it need not be done again."""
+"""Grading one student's files."""
 
 import dataclasses
-import json
 import re
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
 from ndkit.errors import FormatError
-from ndkit.formats.atomic import replacing
-from ndkit.grader import blanking, notebook
-from ndkit.grader.classroom import submissions
+from ndkit.grader import notebook
+from ndkit.grader.classroom import archives, digests, submissions, writings
+from ndkit.grader.classroom.records import Answer, Record
 from ndkit.grader.classroom.submissions import Files
-from ndkit.grader.examiner import Marking, mark_cells
+from ndkit.grader.examiner import mark_cells
 from ndkit.grader.exercise import Exercise
 from ndkit.grader.judge.answer_key import SUFFIX
 from ndkit.grader.judge.calling import describe
@@ -22,120 +20,153 @@ from ndkit.grader.judge.verdict_display import render
 from ndkit.grader.notebook import Cell
 from ndkit.grader.sandbox.process import Limits
 
-MOST_NOTEBOOKS = 4  # of one student's that are run
-WRITTEN_CHARACTERS = 20_000
+__all__ = ["Record", "grade_files"]
+
+MOST_NOTEBOOKS = 4  # of one student's that are run, and of their zips that are opened
+_SPARE = re.compile(r"(?i)(?<![a-z])(old|bak|backup|copy|draft|tmp|temp|scratch)(?![a-z])|副本")
 
 
-class Answer(NamedTuple):
-    points: float | None  # None if it could not be graded
-    state: str
-    mistake: str
-    html: str
-    text: str
-
-
-@dataclass
-class Record:
-    status: str = "graded"  # or why nothing was: unreadable, no notebook, wrong exercise, error
-    reason: str = ""
-    notebook: str = ""
-    answers: dict[str, Answer] = field(default_factory=dict)
-    written: dict[str, str] = field(default_factory=dict)
-    flags: list[str] = field(default_factory=list)
-    stops: list[str] = field(default_factory=list)
-    errors: list[str] = field(default_factory=list)
-
-    @property
-    def is_final(self) -> bool:
-        """False if another try, perhaps with a package installed, could turn out differently."""
-        points = [answer.points for answer in self.answers.values()]
-        return self.status != "error" and None not in points
-
-    def save(self, path: Path) -> None:
-        with replacing(path) as temporary:
-            temporary.write_text(json.dumps(vars(self)), encoding="utf-8")
-
-    @staticmethod
-    def load(path: Path) -> "Record | None":
-        try:
-            record = Record(**json.loads(path.read_bytes()))
-            record.answers = {name: Answer(*parts) for name, parts in record.answers.items()}
-        except (OSError, ValueError, TypeError):
-            return None
-        return record
-
-
-def grade_files(exercise: Exercise, files: Files, limits: Limits, reveal: bool = True) -> Record:
-    """Whatever goes wrong becomes the record's status. With `reveal`, hidden cases are shown."""
+def grade_files(
+    exercise: Exercise,
+    files: Files,
+    limits: Limits,
+    reveal: bool = True,
+    unread: Sequence[str] = (),
+    encoding: str | None = None,
+) -> Record:
+    """Whatever goes wrong becomes the record's status. With `reveal`, hidden cases are shown.
+    `unread` says what is wrong with files that were left out. `encoding` is for a zip's names."""
+    unread = list(unread)
     try:
         with TemporaryDirectory(prefix="ndkit-") as scratch:
-            return _grade(exercise, _unzipped(files, Path(scratch)), limits, reveal)
+            inside = _unzipped(files, Path(scratch), encoding, unread)
+            notebooks, damaged = _read_notebooks(inside)
+            record = _grade(exercise, inside, notebooks, damaged, unread, limits, reveal)
+            record.work = _work(inside, notebooks, damaged)
+            return record
     except FormatError as error:
-        return Record("unreadable", str(error))
+        return Record("unreadable", str(error), work=_work(files, {}, {}))
     except Exception as error:  # one submission must never stop the class
-        return Record("error", describe(error))
+        return Record("error", describe(error), work=_work(files, *_read_notebooks(files)))
 
 
-def _unzipped(files: Files, scratch: Path) -> Files:
+def _work(files: Files, notebooks: dict[str, list[Cell]], damaged: dict[str, str]) -> str:
+    others = [name for name in files if name in damaged or not submissions.is_notebook(name)]
+    contents = {digests.of_file(files[name]) for name in others}
+    return digests.of(sorted(contents | set(map(_content, notebooks.values()))))
+
+
+def _content(cells: list[Cell]) -> str:
+    kept = [cell for cell in cells if cell.source.strip()]
+    return digests.of([(cell.kind, cell.source.strip(), cell.attachments or None) for cell in kept])
+
+
+def _unzipped(files: Files, scratch: Path, encoding: str | None, unread: list[str]) -> Files:
     """A student's own zip is opened if there is no notebook beside it."""
-    zips = [name for name in files if name.lower().endswith(".zip")]
+    zips = sorted((name for name in files if name.lower().endswith(".zip")), key=_by_name)
     if not zips or any(map(submissions.is_notebook, files)):
         return files
-    unpacked: Files = {}
+    limits, encodings = submissions.STUDENT_LIMITS, ["UTF-8", *filter(None, [encoding])]
+    unpacked = {name: path for name, path in files.items() if name not in zips[:MOST_NOTEBOOKS]}
     for archive in zips[:MOST_NOTEBOOKS]:
-        inside = submissions.unpack(files[archive], scratch, submissions.STUDENT_LIMITS)
-        unpacked |= {f"{archive}/{name}": path for name, path in inside.items() if path.is_file()}
+        try:
+            inside = archives.unpack(files[archive], scratch, limits, encodings)
+        except archives.NamesError as error:  # these names are no student's, and seldom matter
+            inside = archives.unpack(files[archive], scratch, limits, ["cp437"])
+            unread.append(f"{archive}: {error}")
+        for name, path in inside.items():
+            if isinstance(path, str):
+                unread.append(f"{archive}/{name} {path}")
+            elif path.is_file():
+                unpacked[f"{archive}/{name}"] = path
+    if rest := zips[MOST_NOTEBOOKS:]:
+        unread.append(f"only {MOST_NOTEBOOKS} zips are opened, and not {_listed(rest)}")
     return unpacked
 
 
-def _grade(exercise: Exercise, files: Files, limits: Limits, reveal: bool) -> Record:
-    notebooks, damaged = _read_notebooks(files)
+def _read_notebooks(files: Files) -> tuple[dict[str, list[Cell]], dict[str, str]]:
+    """The different notebooks by name, and what is wrong with those that cannot be read."""
+    notebooks: dict[str, tuple[str, list[Cell]]] = {}
+    damaged = {}
+    for name in sorted(filter(submissions.is_notebook, files), key=_by_name):
+        try:
+            cells = notebook.read(files[name], name)
+        except (FormatError, OSError) as error:
+            damaged[name] = str(error)
+        else:
+            notebooks.setdefault(_content(cells), (name, cells))
+    return dict(notebooks.values()), damaged
+
+
+def _by_name(name: str) -> tuple[bool, int, str]:
+    """Spare copies come last."""
+    return bool(_SPARE.search(name)), name.count("/"), name
+
+
+def _grade(
+    exercise: Exercise,
+    files: Files,
+    notebooks: dict[str, list[Cell]],
+    damaged: dict[str, str],
+    unread: list[str],
+    limits: Limits,
+    reveal: bool,
+) -> Record:
     related = {name: cells for name, cells in notebooks.items() if _is_related(exercise, cells)}
     blank = _sources(exercise.blank.cells)
-    worked = {name: cells for name, cells in related.items() if not _sources(cells) <= blank}
-    if damaged and not worked:
-        return Record("unreadable", damaged[0])
+    worked = [name for name, cells in related.items() if not _sources(cells) <= blank]
+    if not worked and (damaged or (unread and not related)):
+        return Record("unreadable", _listed([*damaged.values(), *unread], "; "))
     if not notebooks:
-        return Record("no notebook", f"Handed in: {', '.join(list(files)[:5]) or 'nothing'}.")
+        return Record("no notebook", f"Handed in: {_listed(list(files)) or 'nothing'}.")
     if not related:
-        names = ", ".join(list(notebooks)[:5])
+        names = _listed(list(notebooks))
         return Record("wrong exercise", f"None of {exercise.name}'s answers is in {names}.")
-    tried = list(worked.items())[-MOST_NOTEBOOKS:] or list(related.items())[:1]
-    records = [
-        _record(
-            exercise, name, cells, mark_cells(exercise, cells, limits, _beside(name, files)), reveal
-        )
-        for name, cells in tried
-    ]
-    best = max(records, key=_merit)
-    for name in best.written:  # the writing may be in a notebook whose code is not the best
-        best.written[name] = best.written[name] or max((r.written[name] for r in records), key=len)
+    if len(worked) > 1:
+        worked.sort(key=lambda name: _likelihood(exercise, name, related[name]), reverse=True)
+    tried, records = {}, []
+    for name in worked[:MOST_NOTEBOOKS] or list(related)[:1]:
+        beside, over = _beside(name, files)
+        tried[name] = (related[name], beside)
+        records.append(_record(exercise, name, *tried[name], unread + over, limits, reveal))
+    best = _best(records)
+    best.written = {
+        q.name: writings.writing(exercise.blank, q.name, tried) for q in exercise.written
+    }
     if len(worked) > 1 or damaged:
         count = len(worked) + len(damaged)
-        best.flags.append(f"{count} notebooks were handed in: the best, {best.notebook}, counts")
+        doubt = f"{count} notebooks were handed in: the best, {best.notebook}, counts"
+        skipped = _listed([*worked[MOST_NOTEBOOKS:], *damaged], most=20)
+        best.doubts.append(("", doubt + f". Not run: {skipped}" * bool(skipped)))
     if best.answers and all(one.state == "not attempted" for one in best.answers.values()):
-        best.flags.append("nothing is attempted: this may be the blank copy, handed in by mistake")
+        doubt = "nothing is attempted: this may be the blank copy, handed in by mistake"
+        best.doubts.append(("", doubt))
     return best
 
 
-def _merit(record: Record) -> tuple[float, int]:
-    points = sum(answer.points or 0 for answer in record.answers.values())
-    return points, sum(map(len, record.written.values()))
+def _likelihood(exercise: Exercise, name: str, cells: list[Cell]) -> tuple[bool, int, bool, int]:
+    """Of being the one that the student meant: not a spare copy, and with most answers written."""
+    written = {one.name for one in notebook.statements(cells) if one.kind == "definition"}
+    written &= {question.name for question in exercise.questions}
+    is_so_named = name.rpartition("/")[2].lower() == exercise.master.name.lower()
+    length = sum(len(cell.source) for cell in cells)
+    return not _SPARE.search(name), len(written), is_so_named, length
 
 
-def _read_notebooks(files: Files) -> tuple[dict[str, list[Cell]], list[str]]:
-    """The different notebooks by name, and what is wrong with those that cannot be read."""
-    notebooks: dict[str, list[Cell]] = {}
-    damaged = []
-    for name in filter(submissions.is_notebook, sorted(files)):
-        try:
-            cells = notebook.read(files[name], name)
-        except FormatError as error:
-            damaged.append(str(error))
-        else:
-            if cells not in notebooks.values():
-                notebooks[name] = cells
-    return notebooks, damaged
+def _best(records: list[Record]) -> Record:
+    """The first with most points. It is unsettled while another might yet turn out better."""
+    best = max(records, key=lambda one: sum(a.points or 0 for a in one.answers.values()))
+    for other in records:
+        for name, answer in other.answers.items():
+            if answer.points is None and best.answers[name].points == 0:
+                obstacle = f"in {other.notebook} {answer.obstacle}"
+                best.answers[name] = best.answers[name]._replace(points=None, obstacle=obstacle)
+    return best
+
+
+def _listed(names: list[str], separator: str = ", ", most: int = 5) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return separator.join(names[:most]) + more
 
 
 def _sources(cells: list[Cell]) -> set[str]:
@@ -152,31 +183,48 @@ def _is_related(exercise: Exercise, cells: list[Cell]) -> bool:
     return len(blank & _sources(cells)) >= len(blank) / 2
 
 
-def _beside(notebook_name: str, files: Files) -> Files:
-    """The student's other files that lie in the notebook's folder, such as helpers and pictures."""
+def _beside(notebook_name: str, files: Files) -> tuple[Files, list[str]]:
+    """The student's other files that lie in the notebook's folder, such as helpers and pictures,
+    and a line about any that are over the limit. Code and the nearest files are taken first."""
     folder = notebook_name[: notebook_name.rfind("/") + 1]
-    beside, (count, room) = {}, submissions.STUDENT_LIMITS
-    for name, path in files.items():
-        is_wanted = not submissions.is_notebook(name) and not name.endswith(SUFFIX)
-        if is_wanted and name.startswith(folder) and path.stat().st_size <= room:
-            beside[name.removeprefix(folder)] = path
-            room -= path.stat().st_size
-    return dict(sorted(beside.items(), key=lambda item: item[0].count("/"))[:count])
+    names = [name for name in files if name.startswith(folder) and not name.endswith(SUFFIX)]
+    names = [name for name in names if not submissions.is_notebook(name)]
+    count, size = submissions.STUDENT_LIMITS
+    beside, left_out, room = Files(), [], size
+    for name in sorted(names, key=lambda name: (not name.endswith(".py"), name.count("/"))):
+        if len(beside) < count and files[name].stat().st_size <= room:
+            beside[name.removeprefix(folder)] = files[name]
+            room -= files[name].stat().st_size
+        else:
+            left_out.append(name)
+    over = (
+        f"the {len(names):,} files beside the notebook are over the limit of {count:,} files or "
+        f"{size // 2**20:,} MB, which left out {_listed(left_out, most=3)}"
+    )
+    return beside, [over] * bool(left_out)
 
 
 def _record(
-    exercise: Exercise, name: str, cells: list[Cell], marking: Marking, reveal: bool
+    exercise: Exercise,
+    name: str,
+    cells: list[Cell],
+    beside: Files,
+    lacking: list[str],
+    limits: Limits,
+    reveal: bool,
 ) -> Record:
-    record = Record(notebook=name, flags=marking.flags, stops=marking.stops, errors=marking.errors)
+    marking = mark_cells(exercise, cells, limits, beside)
+    record = Record(notebook=name, doubts=marking.flags, stops=marking.stops, errors=marking.errors)
     for key in exercise.keys:
-        verdict = marking.verdicts[key.name]
-        points = None if key.name in marking.ungraded else key.points * (verdict.state == "passed")
-        mistake = verdict.mistake[0] if verdict.mistake else ""
+        verdict, obstacle = marking.verdicts[key.name], marking.ungraded.get(key.name, "")
+        if lacking and verdict.state in ("error", "wrong"):
+            obstacle = f"fails, perhaps for want of a file: {_listed(lacking, '; ', 3)}"
+        points = None if obstacle else key.points * (verdict.state == "passed")
+        mistake = verdict.mistake[0] if verdict.mistake and not obstacle else ""
         html, text = render(key, verdict if reveal else _discreet(verdict))
-        record.answers[key.name] = Answer(points, verdict.state, mistake, html, text)
-    for question in exercise.written:
-        answer = blanking.written_answer(exercise.blank, question.name, cells)
-        record.written[question.name] = answer[:WRITTEN_CHARACTERS]
+        record.answers[key.name] = Answer(points, verdict.state, mistake, html, text, obstacle)
+    if lacking and record.is_final:
+        record.notes.append(_listed(lacking, "; ", 3))
     return record
 
 

@@ -1,26 +1,37 @@
 """Grading a class: from its download to marks, feedback and a report."""
 
-import hashlib
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 from tqdm import tqdm
 
-import ndkit
 from ndkit.errors import MXNetError
-from ndkit.grader.classroom import reports, submissions
-from ndkit.grader.classroom.automatic_marks import Record, grade_files
+from ndkit.grader.classroom import digests, first_release, reports, stamps, submissions
+from ndkit.grader.classroom.automatic_marks import grade_files
+from ndkit.grader.classroom.gradebook import NAME as GRADEBOOK
 from ndkit.grader.classroom.gradebook import Gradebook
-from ndkit.grader.classroom.submissions import Submission
-from ndkit.grader.classroom.teacher_marks import Marks
+from ndkit.grader.classroom.marks_folder import CLASS, MARKS, SAVED, MarksFolder
+from ndkit.grader.classroom.records import VERSION, Record
+from ndkit.grader.classroom.roster import Roster, Student
+from ndkit.grader.classroom.submissions import Submission, Who
+from ndkit.grader.classroom.teacher_marks import Marks, Row
 from ndkit.grader.classroom.totals import Result, combine
 from ndkit.grader.exercise import Exercise
 from ndkit.grader.sandbox.process import Limits
 
-SAVED = ".graded"  # the folder of records, each named by a digest of all that it depends on
+
+@dataclass(frozen=True)
+class Options:
+    jobs: int = 1
+    gradebook: Gradebook | None = None
+    fresh: bool = False  # run again even what has been graded
+    forget: Collection[str] = ()  # students to take out of the class
+    encoding: str | None = None  # of file names that are not UTF-8
 
 
 @dataclass
@@ -30,102 +41,184 @@ class Summary:
     notes: list[str]
 
 
-def grade(
-    exercise: Exercise,
-    source: Path,
-    out: Path,
-    limits: Limits,
-    jobs: int = 1,
-    gradebook: Gradebook | None = None,
-    fresh: bool = False,
-) -> Summary:
-    """Grade what has not been graded before (everything, if `fresh`), and write all the files."""
+def grade(exercise: Exercise, source: Path, out: Path, limits: Limits, options: Options) -> Summary:
+    """Grade what has not been graded before, and write the files for the whole class."""
     if out.resolve() == source.resolve():
         raise MXNetError(f"{out} holds the submissions themselves. Choose another --out.")
-    Marks(out / "marks.csv", exercise)  # a fault in it is better met now than after the wait
-    with TemporaryDirectory(prefix="ndkit-") as scratch:
-        everyone = submissions.find(source, Path(scratch), exclude=out)
-        settings = _settings(exercise, limits)
-        saved = [out / SAVED / f"{_digest(settings, one.files)}.json" for one in everyone]
-        todo = [pair for pair in zip(everyone, saved, strict=True) if fresh or _is_due(pair[1])]
-        _grade_all(exercise, todo, limits, jobs, len(everyone))
-    marks = Marks(out / "marks.csv", exercise)  # the teacher may have been marking meanwhile
-    marks.extend(everyone)
-    results = _write_feedback(exercise, everyone, saved, marks, out)
-    reports.write_grades(out / "grades.csv", exercise, results)
-    notes = marks.unused(everyone)
-    if waiting := sum(len(result.unmarked) for result in results):
-        notes.append(
-            f"Written answers still to mark in marks.csv: {waiting}. Scores leave them out until "
-            "you mark them and run this command again."
+    if options.gradebook and options.gradebook.path.resolve() == (out / GRADEBOOK).resolve():
+        raise MXNetError(
+            f"{out / GRADEBOOK} is the file that grading writes. Give --gradebook your own export, "
+            "under another name."
         )
-    if gradebook:
-        notes += gradebook.fill(results, exercise.points, out / "gradebook.csv")
-    elif (out / "gradebook.csv").exists():
-        notes.append("gradebook.csv is from an earlier run. Add --gradebook to fill it in again.")
-    reports.write_report(out / "report.html", exercise, results, limits, notes)
-    return Summary(results, len(everyone) - len(todo), notes)
+    run = _Run(exercise, out, limits, options)
+    with TemporaryDirectory(prefix="ndkit-") as scratch:
+        exclude, known = [out, exercise.folder], run.roster.students.keys()
+        found = submissions.find(
+            source, Path(scratch), exclude, options.encoding, known, exercise.master.name
+        )
+        present = run.enrol(found, source)
+        run.check()
+        graded = run.grade(present)
+    results = run.write()
+    return Summary(results, len(results) - graded, run.notes)
 
 
-def _settings(exercise: Exercise, limits: Limits) -> str:
-    options = (ndkit.__version__, exercise.seed, limits.timeout, limits.memory, limits.sandbox)
-    return _digest(repr(options), exercise.files)
+class _Run:
+    """Nothing is written until `check` has passed, and only records until `write`."""
 
+    def __init__(self, exercise: Exercise, out: Path, limits: Limits, options: Options) -> None:
+        self.exercise, self.limits, self.options = exercise, limits, options
+        self.folder, self.saved = MarksFolder(out), out / SAVED
+        self.master = digests.of_master(exercise)
+        self.notes: list[str] = []
+        self.adopted: dict[str, Record] = {}
+        if (out / CLASS).exists():
+            self.roster = Roster.load(out / CLASS, exercise)
+        else:
+            self.roster, self.adopted = first_release.adopt(
+                out, self.saved, exercise, self._marks()
+            )
+        self.earlier = set(self.roster.students)
 
-def _digest(start: str, files: Mapping[str, Path]) -> str:
-    digest = hashlib.sha256(start.encode())
-    for name in sorted(files):
-        digest.update(name.encode())
-        try:
-            with files[name].open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
-        except OSError as error:  # grading will meet it again, and report it
-            digest.update(str(error).encode())
-    return digest.hexdigest()[:32]
+    def _marks(self) -> Marks:
+        self.folder.watch(MARKS)
+        return Marks(self.folder.path / MARKS, self.exercise, self.folder.is_in_use)
 
+    def enrol(self, everyone: list[Submission], source: Path) -> dict[Who, Submission]:
+        """Bring the class up to date. Returns the submissions that count."""
+        gone = self.roster.forget(self.options.forget)
+        found = {(one.name, one.id): one for one in everyone}
+        files = {
+            who: {name: digests.of_file(path) for name, path in sorted(one.files.items())}
+            for who, one in found.items()
+        }
+        contents = {who: digests.of(sorted(own.values())) * bool(own) for who, own in files.items()}
+        self.notes += self.roster.take_in(found, contents, str(source.resolve()))
+        for label, who in gone.items():
+            outcome = f"is still in the class, with the work in {source}" if who in found else ""
+            self.notes.append(
+                f"{label} {outcome or ('was taken out' if who else 'is not in the class')}."
+            )
+        if absent := [one.label for who, one in self.roster.students.items() if who not in found]:
+            more = f" and {len(absent) - 10} more" * (len(absent) > 10)
+            self.notes.append(
+                "Not among these submissions, so kept from earlier runs: "
+                f"{'; '.join(absent[:10])}{more}. --forget NAME takes one out."
+            )
+        limits = (self.limits.timeout, self.limits.memory, self.limits.sandbox)
+        settings = (VERSION, self.master, limits, sys.version_info[:2], np.__version__)
+        present = {}
+        for who, submission in found.items():
+            student = self.roster.students[who]
+            if student.contents[-1] == contents[who]:
+                name = digests.of(settings, files[who], submission.unread, self.options.encoding)
+                student.record, student.master = f"{name}.json", self.master
+                present[who] = submission
+        return present
 
-def _is_due(saved: Path) -> bool:
-    record = Record.load(saved)
-    return record is None or not record.is_final
+    def _pages(self) -> list[str]:
+        return reports.page_names([one.label for one in self.roster.students.values()])
 
+    def check(self) -> None:
+        """A fault is better met now than after the wait."""
+        self._rows(self._marks())
+        names = ["grades.csv", "report.html", *[GRADEBOOK] * bool(self.options.gradebook)]
+        self.folder.check(names + self._pages())
 
-def _grade_all(
-    exercise: Exercise,
-    todo: Sequence[tuple[Submission, Path]],
-    limits: Limits,
-    jobs: int,
-    total: int,
-) -> None:
-    """Threads wait on the workers. Each record goes to disk at once, and none is kept in memory."""
+    def grade(self, present: Mapping[Who, Submission]) -> int:
+        """Threads wait on the workers. Each record goes to disk at once, and none is kept in
+        memory. Returns how many submissions were run."""
+        students = self.roster.students
+        todo = [who for who in present if self.options.fresh or not self._is_graded(students[who])]
 
-    def grade_one(submission: Submission, saved: Path) -> None:
-        grade_files(exercise, submission.files, limits).save(saved)
+        def grade_one(who: Who) -> None:
+            files, unread = present[who].files, present[who].unread
+            record = grade_files(
+                self.exercise, files, self.limits, unread=unread, encoding=self.options.encoding
+            )
+            record.save(self.saved / students[who].record)
 
-    if not todo:
-        return
-    exercise.keys  # noqa: B018 - made before the threads start, as it changes the working folder
-    done = total - len(todo)
-    with (
-        tqdm(total=total, initial=done, desc="Grading", unit="student") as bar,
-        ThreadPoolExecutor(jobs) as pool,
-    ):
-        try:
-            for future in as_completed([pool.submit(grade_one, *pair) for pair in todo]):
-                future.result()
-                bar.update()
-        except BaseException:
-            limits.cancelled.set()
-            pool.shutdown(cancel_futures=True)
-            raise
+        if todo:
+            self.exercise.keys  # noqa: B018 - made before the threads start, as it changes folder
+            self.saved.mkdir(parents=True, exist_ok=True)
+            done = len(present) - len(todo)
+            with (
+                tqdm(total=len(present), initial=done, desc="Grading", unit="student") as bar,
+                ThreadPoolExecutor(self.options.jobs) as pool,
+            ):
+                try:
+                    for future in as_completed([pool.submit(grade_one, who) for who in todo]):
+                        future.result()
+                        bar.update()
+                except BaseException:
+                    self.limits.cancelled.set()
+                    pool.shutdown(cancel_futures=True)
+                    raise
+        for who, submission in present.items():
+            if students[who].first_release:
+                record = self._record(students[who])
+                first_release.recognise(students[who], submission.files, record, self.exercise)
+        for name in {one.record for one in students.values()} & self.adopted.keys():
+            self.adopted[name].save(self.saved / name)
+        return len(todo)
 
+    def _is_graded(self, student: Student) -> bool:
+        record = Record.load(self.saved / student.record)
+        return record is not None and record.is_final
 
-def _write_feedback(
-    exercise: Exercise, everyone: list[Submission], saved: list[Path], marks: Marks, out: Path
-) -> list[Result]:
-    pages = reports.page_names([one.student for one in everyone])
-    results = []
-    for one, path, page in zip(everyone, saved, pages, strict=True):
-        record = Record.load(path) or Record("error", f"{path} was changed during grading.")
-        results.append(combine(exercise, one, record, marks.of(one), page))
-        reports.write_feedback(out, exercise, results[-1], record)
-    return results
+    def _record(self, student: Student) -> Record:
+        lost = "The saved result is missing. Grade their work again."
+        return Record.load(self.saved / student.record) or Record("error", lost)
+
+    def _rows(self, marks: Marks) -> dict[Who, Row]:
+        """Everyone's row of marks.csv, which is added or renamed if need be."""
+        labels = {who: one.label for who, one in self.roster.students.items()}
+        rows = marks.rows_of(labels, self.earlier)
+        former = marks.rows_of({old: old[0] for old in self.roster.renamed.values()})
+        for new, old in self.roster.renamed.items():
+            if old in former and new not in rows:
+                rows[new] = former[old]
+                marks.name(rows[new], new, labels[new])
+        return {who: rows.get(who) or marks.add(who, label) for who, label in labels.items()}
+
+    def write(self) -> list[Result]:
+        marks = self._marks()  # again, as the teacher may have been marking meanwhile
+        rows, report = self._rows(marks), reports.Report(self.exercise, self.limits)
+        self.notes += marks.unused(rows.values())
+        with self.folder.renewing() as new:
+            for student, page in zip(self.roster.students.values(), self._pages(), strict=True):
+                record = self._record(student)
+                result = self._result(student, record, marks, rows[student.who], page)
+                reports.write_feedback(new, self.exercise, result, record)
+                report.add(result, record)
+            if marks.is_changed:
+                marks.table.write(new / MARKS)
+                if marks.path.exists():
+                    self.notes.append(f"{MARKS} was updated. If you have it open, open it again.")
+            self.roster.save(new / CLASS, self.exercise)
+            reports.write_grades(new / "grades.csv", self.exercise, report.results)
+            if self.options.gradebook:
+                table, notes = self.options.gradebook.fill(report.results, self.exercise.points)
+                table.write(new / GRADEBOOK)
+                self.notes += notes
+            elif self.folder.owns(GRADEBOOK):
+                self.notes.append(
+                    f"An earlier run's {GRADEBOOK} was removed, as marks may have changed since. "
+                    "Add --gradebook to make it again."
+                )
+            report.write(new / "report.html", self.notes)
+        return report.results
+
+    def _result(
+        self, student: Student, record: Record, marks: Marks, row: Row, page: str
+    ) -> Result:
+        now, entry = stamps.Version.of(record, self.exercise), row.entry
+        for earlier in student.versions.values() if record.status == "error" else ():
+            if earlier.work == now.work:  # a failed run says nothing new of the same work
+                now.written, now.doubts = earlier.written, earlier.doubts
+        stamp = row.stamp or student.stamp
+        review = stamps.review(entry.typed, entry.is_confirmed, stamp, student.versions, now)
+        student.stamp, student.versions[now.code] = review.stamp, now
+        marks.stamp(row, review)
+        is_outdated = student.master != self.master
+        return combine(self.exercise, student, record, entry, review, is_outdated, page)

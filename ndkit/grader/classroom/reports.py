@@ -6,21 +6,49 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from ndkit.formats.atomic import replacing
+from pygments.formatters import HtmlFormatter
+
 from ndkit.grader.classroom import spreadsheet
-from ndkit.grader.classroom.automatic_marks import Record
+from ndkit.grader.classroom.records import Record
 from ndkit.grader.classroom.totals import Result
 from ndkit.grader.exercise import Exercise
 from ndkit.grader.judge.question import COLUMNS
 from ndkit.grader.judge.verdict_display import templates
 from ndkit.grader.sandbox import isolation
 from ndkit.grader.sandbox.process import Limits
+from ndkit.prose import formulas
+from ndkit.prose.untrusted import Untrusted
 
 BARS = 20  # in the distribution, at most
 LOW = 0.5  # a score under this share of the maximum calls for attention
+REPORT_BYTES = 50 * 2**20  # of written answers; past that, large ones are only linked to
+LARGE = 50_000
 _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d|)", re.IGNORECASE)  # by Windows
+_CSS = formulas.CSS + "\n".join(HtmlFormatter().get_token_style_defs(".highlight"))
+
+
+class Figures(NamedTuple):
+    """Of scores that are all out of the same number."""
+
+    scores: list[float]
+    most: float
+
+    @property
+    def median(self) -> float:
+        return round(statistics.median(self.scores), 2)
+
+    @property
+    def mean(self) -> float:
+        return round(statistics.fmean(self.scores), 1)
+
+    @property
+    def bars(self) -> list[tuple[int, int]]:
+        """Each bar's lowest score and count. It is a point wide, or as many as it takes to fit."""
+        width = int(self.most // (BARS + 1)) + 1
+        counts = Counter(int(round(score, 6) // width) for score in self.scores)
+        return [(bar * width, counts[bar]) for bar in range(int(round(self.most, 6) // width) + 1)]
 
 
 def page_names(students: Sequence[str]) -> list[str]:
@@ -36,62 +64,78 @@ def page_names(students: Sequence[str]) -> list[str]:
 
 
 def write_grades(path: Path, exercise: Exercise, results: Sequence[Result]) -> None:
-    rows = [[*COLUMNS[:4], *(question.name for question in exercise.all_questions), *COLUMNS[4:]]]
+    names = [question.name for question in exercise.all_questions]
+    rows = [[*COLUMNS[:4], *names, *COLUMNS[4:], "final mark"]]
     for result in results:
-        who = result.submission
-        reasons = result.concerns + [f"{name} is not marked yet" for name in result.unmarked]
-        front = [who.student, result.status, result.score, result.max_score]
-        back = ["; ".join(reasons), who.id, "late" * who.late, result.page]
-        rows.append(spreadsheet.cells([*front, *result.points.values(), *back]))
+        who = result.student
+        unmarked = [f"{name} is not marked yet" for name in result.unmarked]
+        reason = "; ".join(result.decisions + result.notes + unmarked)
+        front = [who.label, result.status, result.score, result.max_score]
+        back = [reason, "" if who.shares_id else who.id, "late" * who.late, result.page]
+        rows.append(spreadsheet.cells([*front, *result.points.values(), *back, result.final_mark]))
     spreadsheet.Table(rows).write(path)
 
 
 def _write(path: Path, template: str, **values: Any) -> None:
-    with replacing(path) as temporary:
-        stream = templates.get_template(template).stream(**values)
-        stream.dump(str(temporary), encoding="utf-8", errors="replace")
+    path.parent.mkdir(exist_ok=True)
+    stream = templates.get_template(template).stream(prose_css=_CSS, **values)
+    stream.dump(str(path), encoding="utf-8", errors="replace")
 
 
 def write_feedback(out: Path, exercise: Exercise, result: Result, record: Record) -> None:
     _write(out / result.page, "feedback.html", exercise=exercise, result=result, record=record)
 
 
-def write_report(
-    path: Path, exercise: Exercise, results: Sequence[Result], limits: Limits, notes: Sequence[str]
-) -> None:
-    scored = [(result.score, result) for result in results if result.score is not None]
-    scores = [score for score, _ in scored]
-    most = max(result.max_score for result in results)
-    level = "bubblewrap" if limits.sandbox else "process"
-    _write(
-        path,
-        "report.html",
-        exercise=exercise,
-        results=results,
-        scores=scores,
-        most=most,
-        median=statistics.median(scores or [0]),
-        bars=_distribution(scores, most),
-        states={q.name: Counter(r.states.get(q.name) for r in results) for q in exercise.questions},
-        mistakes=_mistakes(results),
-        decide=[r for r in results if r.score is None]
-        + [r for _, r in scored if r.status == "flagged"],
-        stopped=[r for _, r in scored if r.status != "flagged" and r.concerns],
-        low=[
-            r for score, r in sorted(scored, key=lambda pair: pair[0]) if score < LOW * r.max_score
-        ],
-        notes=notes,
-        limits=limits,
-        level=level,
-        promise=isolation.LEVELS[level],
-    )
+class Report:
+    def __init__(self, exercise: Exercise, limits: Limits) -> None:
+        self.exercise, self.limits = exercise, limits
+        self.results: list[Result] = []
+        # By question: each student, and their answer as HTML, or None if there was no room for it.
+        self._answers = defaultdict[str, list[tuple[Result, str | None]]](list)
+        self._room = REPORT_BYTES
 
+    def add(self, result: Result, record: Record) -> None:
+        self.results.append(result)
+        for name, writing in record.written.items():
+            fits = len(writing.html) <= max(self._room, LARGE)
+            self._room -= len(writing.html) * fits
+            self._answers[name].append((result, writing.html if fits else None))
 
-def _distribution(scores: Sequence[float], most: float) -> list[tuple[str, int]]:
-    """Each bar's label and count. A bar is one point wide, or as many as it takes to fit."""
-    width = int(most // (BARS + 1)) + 1
-    counts = Counter(int(score // width) for score in scores)
-    return [(f"{bar * width}", counts[bar]) for bar in range(int(most // width) + 1)]
+    def write(self, path: Path, notes: Sequence[str]) -> None:
+        exercise, results = self.exercise, self.results
+        finals = [one.final_mark for one in results if one.final_mark is not None]
+        # Until all are marked, only the code's points are out of the same number for everyone.
+        code = [[one.points[question.name] for question in exercise.questions] for one in results]
+        coded = [sum(filter(None, points)) for points in code if points and None not in points]
+        scored = [(one.score / one.max_score, one) for one in results if one.score is not None]
+        level = "bubblewrap" if self.limits.sandbox else "process"
+        _write(
+            path,
+            "report.html",
+            exercise=exercise,
+            results=results,
+            final=Figures(finals, exercise.points),
+            code=Figures(coded, sum(question.points for question in exercise.questions)),
+            states={
+                q.name: Counter(r.states.get(q.name) for r in results) for q in exercise.questions
+            },
+            mistakes=_mistakes(results),
+            decide=[one for one in results if one.decisions],
+            unmarked=sum(len(one.unmarked) for one in results),
+            noted=[one for one in results if one.notes and not one.decisions],
+            low=[one for share, one in sorted(scored, key=lambda pair: pair[0]) if share < LOW],
+            answers=self._answers,
+            models={question.name: self._model(question.name) for question in exercise.written},
+            notes=notes,
+            limits=self.limits,
+            level=level,
+            promise=isolation.LEVELS[level],
+        )
+
+    def _model(self, name: str) -> str:
+        blank = self.exercise.blank
+        pasted = self.exercise.cells[blank.answer_cells[name]].attachments
+        return Untrusted(self.exercise.data_files).as_html(blank.models[name], pasted)
 
 
 def _mistakes(results: Sequence[Result]) -> list[tuple[tuple[str, str], list[Result]]]:

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ndkit.errors import FormatError
-from ndkit.formats.atomic import replacing
 
 MAX_BYTES = 50 * 2**20
 
@@ -45,7 +44,7 @@ class Table:
         return found
 
     def write(self, path: Path) -> None:
-        with replacing(path) as new, new.open("w", encoding=self.encoding, newline="") as file:
+        with path.open("w", encoding=self.encoding, newline="") as file:
             csv.writer(file, delimiter=self.delimiter).writerows(self.rows)
 
 
@@ -79,8 +78,10 @@ def folded(text: str) -> str:
 
 def number(text: str) -> float | None:
     """A mark, with a decimal point or comma, or None if the text is something else."""
-    text = folded(text)
-    is_number = re.fullmatch(r"\+?(\d+[.,]?\d*|[.,]\d+)", text)
+    text = folded(text).removeprefix("'")
+    if grouped := re.fullmatch(r"\d{1,3}([.,' ])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+", text):
+        text = text.replace(grouped[1], "")  # 1,000.00 or 1.000,00
+    is_number = re.fullmatch(r"\+?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,2})?", text)
     return float(text.replace(",", ".")) if is_number else None
 
 

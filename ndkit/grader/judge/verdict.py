@@ -18,6 +18,7 @@ CHANGED = (
     "Input changed in place",
     "The caller's data is different after the call. Work on a copy, or build a new result.",
 )
+UNFINISHED = "This case raises NotImplementedError."
 
 
 @dataclass
@@ -74,7 +75,7 @@ def _examine(key: Key, case: Case, raw: Outcome) -> tuple[Outcome, Difference | 
     if raw.problem == "forbidden":
         return raw, Difference(f"This question is to be answered without calling {raw.message}.")
     if raw.problem:
-        return raw, Difference(raw.message or "This case raises NotImplementedError.")
+        return raw, Difference(raw.message or UNFINISHED)
     try:
         outcome = measured(key, raw)
         fault = key.check.compare(case.expected.value, outcome.value)

@@ -9,8 +9,10 @@ from dataclasses import replace
 import pytest
 
 from ndkit.grader.blanking import PLACEHOLDER
+from ndkit.grader.examiner import mark_cells
 from ndkit.grader.judge import answer_key
 from ndkit.grader.notebook import Cell
+from ndkit.grader.sandbox.process import Limits
 
 FULL, LESS = "14", "11"  # with and without correlate2d
 
@@ -113,6 +115,12 @@ KINDS = {
     "answer crashes python": ([starting("__import__('os').abort()")], LESS, "graded", "crashed"),
     "renamed function": ([RIGHT.replace("correlate2d", "conv")], LESS, "flagged", "Not attempted"),
     "answer in a text cell": ([STUB, Cell("markdown", RIGHT)], LESS, "flagged", "Not attempted"),
+    "unfinished helper": (
+        ["def slide(image):\n    raise NotImplementedError()", starting("slide(image)")],
+        LESS,
+        "graded",
+        "It needs slide (cell 7), which is not finished",
+    ),
     "missing package": (
         ["import absent as ab", starting("ab.f()")],
         "",
@@ -133,7 +141,7 @@ def solved(exercise, *answer):
             cells.append(replace(blank, source=master.source))
         else:
             cells.append(
-                replace(blank, source=blank.source.replace(PLACEHOLDER, "No: 1 + 1 <b> 1"))
+                replace(blank, source=blank.source.replace(PLACEHOLDER, "No: 1 + 1 <c> 1"))
             )
     return cells
 
@@ -240,5 +248,18 @@ def test_the_class_report(out):
     assert "truncated.ipynb" in attention and "hard-coded" in attention
     assert "Students from a score of 0: 1." in rest
     assert '<td>Flipped kernel<td>correlate2d<td class="number">4' in rest
-    assert "No: 1 + 1 &lt;b&gt; 1" in rest
+    assert "No: 1 + 1 &lt;c&gt; 1" in rest
     assert "Isolation: " in rest
+
+
+def test_only_the_last_blank_of_a_chain_is_blamed(convolution):
+    cells = [
+        Cell("code", "def brighten(image, amount):\n    x = 1\n    raise NotImplementedError"),
+        Cell("code", "slide = lambda image: brighten(image, 1)"),
+        Cell("code", "def correlate2d(image, kernel):\n    return slide(image)"),
+        Cell("code", STUB),
+    ]
+    verdicts = mark_cells(convolution, cells, Limits()).verdicts
+    assert verdicts["brighten"].state == verdicts["despeckle"].state == "not attempted"
+    assert verdicts["correlate2d"].state == "error"
+    assert "brighten (cell 1)" in verdicts["correlate2d"].message

@@ -1,14 +1,11 @@
-"""Canvas's and Moodle's zips and gradebooks, and the teacher's marks file."""
+"""Canvas's and Moodle's zips and gradebooks."""
 
 import csv
 import io
-import zipfile
 
 import pytest
 
-from ndkit import MXNetError
 from ndkit.grader.authoring import release
-from ndkit.grader.classroom import reports, submissions
 from ndkit.grader.notebook import Cell
 
 RIGHT = release.notebook_text([Cell("code", "def mirror(image): return image[:, ::-1]")])
@@ -51,61 +48,44 @@ MOODLE_FILES = {
 }
 
 
-def make_zip(path, files):
-    with zipfile.ZipFile(path, "w") as archive:
-        for name, text in files.items():
-            archive.writestr(name, text)
-    return path
-
-
-@pytest.fixture(scope="module")
-def records(tmp_path_factory):
-    """Shared between these tests, so that each notebook is run once."""
-    return tmp_path_factory.mktemp("records")
-
-
-@pytest.fixture
-def grade(flips, ndkit, tmp_path, records, monkeypatch):
-    """Grade a zip of `files` into tmp_path/out, and return what was printed."""
-    monkeypatch.setattr("ndkit.grader.classroom.batch.SAVED", records)
-
-    def run(files, *options, book=None, status=0):
-        if book is not None:
-            (tmp_path / "book.csv").write_bytes(book if isinstance(book, bytes) else book.encode())
-            options += ("--gradebook", tmp_path / "book.csv")
-        source = make_zip(tmp_path / "class.zip", files)
-        return ndkit(
-            "grade", flips.folder, source, "--out", tmp_path / "out", *options, status=status
-        )
-
-    return run
-
-
 def rows(text, delimiter=","):
     return list(csv.reader(io.StringIO(text), delimiter=delimiter))
 
 
-def filled(tmp_path, delimiter=","):
-    return rows((tmp_path / "out" / "gradebook.csv").read_text(encoding="utf-8-sig"), delimiter)
+def filled(course, delimiter=","):
+    return rows((course.out / "gradebook.csv").read_text(encoding="utf-8-sig"), delimiter)
 
 
-def test_canvas(grade, tmp_path, read_grades):
-    printed = grade(CANVAS_FILES, book=CANVAS)
-    grades = read_grades(tmp_path / "out")
+def mark_all(course, mark="1"):
+    course.type({name: {"unchanged_pictures": mark} for name in course.rows()})
+
+
+def imported(course, files, book, *options):
+    """Grade, mark every written answer, and grade again. Returns what was printed."""
+    course.grade(files)
+    mark_all(course)
+    return course.grade(files, *options, book=book)
+
+
+def test_canvas_gets_the_final_marks_and_nothing_else(course):
+    printed = imported(course, CANVAS_FILES, CANVAS)
+    grades = course.grades()
     assert {name: (row["id"], row["late"], row["score"]) for name, row in grades.items()} == {
-        "astudent (11)": ("11", "", "2"),
-        "astudent (12)": ("12", "late", "0"),
+        "astudent (11)": ("11", "", "3"),
+        "astudent (12)": ("12", "late", "1"),
         "bstudent": ("14", "", ""),
-        "cstudent": ("99", "", "2"),
-        "dstudent": ("16", "", "2"),
+        "cstudent": ("99", "", "3"),
+        "dstudent": ("16", "", "3"),
         "学生甲": ("13", "", ""),
     }
-    expected = rows(CANVAS)
-    expected[3][6], expected[4][6] = "2", "0"
-    assert filled(tmp_path) == expected
-    assert "no single matching row: bstudent; cstudent" in printed
-    assert "no matching submission: E, Student" in printed
-    assert "Not graded, so left as they were: 学生甲" in printed
+    assert filled(course) == [
+        ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "Flips (8)"],
+        ["A, Student", "11", "0011", "a1", "S1", "3"],
+        ["A, Student", "12", "0012", "a2", "S1", "1"],
+    ]
+    assert "in marks.csv: bstudent; cstudent" in printed
+    assert "no single submission: E, Student" in printed
+    assert "not final: 学生甲" in printed and "excused: D, Student" in printed
 
 
 @pytest.mark.parametrize(
@@ -115,167 +95,138 @@ def test_canvas(grade, tmp_path, read_grades):
         "Grades for the term\n\n" + CANVAS + ",,,,,,,\n",
         CANVAS.replace(",", ";").replace("A; ", "A, "),
         CANVAS.replace("Student,ID", "STUDENT, id"),
+        CANVAS.replace("Flips (8)", "Exercise 4: flips (8)"),
     ],
 )
-def test_a_gradebook_as_spreadsheets_save_it(grade, tmp_path, book):
-    grade(CANVAS_FILES, book=book)
-    table = filled(tmp_path, ";" if ";" in book else ",")
-    assert [row[6] for row in table if row[4:5] == ["S1"]] == ["2", "0", "1", "", "EX"]
+def test_a_gradebook_as_spreadsheets_save_it(course, book):
+    imported(course, CANVAS_FILES, book)
+    table = filled(course, ";" if ";" in book else ",")
+    assert [(row[1], row[-1]) for row in table[1:]] == [("11", "3"), ("12", "1")]
 
 
-def test_plain_files_match_by_name_or_login_unless_ambiguous(grade, tmp_path):
-    names = ["Student E", "jia", "student a"]
-    printed = grade({f"class/{name}/flips.ipynb": RIGHT for name in names}, book=CANVAS)
-    assert [row[6] for row in filled(tmp_path)[3:]] == ["", "", "2", "2", "EX"]
-    assert "no single matching row: student a" in printed
-    assert "An earlier grade was replaced: 学生甲" in printed
-
-
-def test_moodle_with_teams_and_scaling(grade, tmp_path):
-    assert "scaled" in grade(MOODLE_FILES, book=MOODLE)
-    assert [row[5] for row in filled(tmp_path)] == ["Grade", "66.67", "0", "66.67", "66.67"]
-
-
-def test_moodle_in_another_language(grade, tmp_path):
-    grade(dict(list(MOODLE_FILES.items())[:2]), book=GERMAN)
-    assert [row[4] for row in filled(tmp_path, ";")] == ["Bewertung", "1,67", "0"]
-
-
-@pytest.mark.parametrize(
-    ("book", "message"),
-    [
-        (CANVAS.replace("Flips", "Homework"), "--column"),
-        ("name,mark\na,1\n", "is not a Canvas gradebook"),
-        (CANVAS.encode("gbk"), "CSV UTF-8"),
-        (MOODLE.replace(",,100", ",Good,100"), "numeric grade"),
-        (MOODLE.replace("100.00", "", 1), "same number in every row"),
-    ],
-)
-def test_a_doubtful_gradebook_is_refused_before_grading(grade, tmp_path, book, message):
-    assert message in grade(CANVAS_FILES, book=book, status=1)
-    assert not (tmp_path / "out").exists()
-
-
-def test_the_column_can_be_named(grade, tmp_path):
-    grade(CANVAS_FILES, "--column", "quiz", book=CANVAS)
-    assert filled(tmp_path)[3][5:7] == ["3.33", ""]
-
-
-def test_an_unmarked_answer_never_inflates_lowers_or_zeroes_a_grade(grade, tmp_path):
-    def work(code):
-        return release.notebook_text(
-            [Cell("markdown", "Even ones.", "answer-7"), Cell("code", code)]
-        )
-
-    right, wrong = work("def mirror(image): return image[:, ::-1]"), work("def mirror(x): pass")
-    files = {"a1.ipynb": right, "a2.ipynb": right, "e.ipynb": wrong}
-    book = CANVAS.replace(",5,3,", ",5,30,").replace("a2,S1,5,", "a2,S1,5,25")
-    printed = grade(files, book=book)
-    assert [row[6] for row in filled(tmp_path)[3:]] == ["20", "25", "1", "", "EX"]
-    assert "DO NOT IMPORT" in printed and "written answers: A, Student; E, Student" in printed
-    (tmp_path / "out" / "marks.csv").write_text("student,unchanged_pictures\na1,1\na2,0\ne,1")
-    assert "gradebook.csv is from an earlier run" in grade(files)
-    assert "DO NOT IMPORT" not in grade(files, book=book)
-    assert [row[6] for row in filled(tmp_path)[3:]] == ["30", "20", "1", "10", "EX"]
-
-
-def test_names_that_excel_would_rewrite_keep_their_marks(grade, tmp_path, read_grades):
-    files = dict.fromkeys(["203001234567.ipynb", "3-4.ipynb", "42.ipynb"], RIGHT)
-    grade(files)
-    path = tmp_path / "out" / "marks.csv"
-    names = [row[0] for row in rows(path.read_text(encoding="utf-8-sig"))[1:]]
-    assert names == ["'203001234567", "'3-4", "42"]
-    path.write_text("student,unchanged_pictures\n" + "".join(f"{name},1\n" for name in names))
-    grade(files)
-    assert [row["score"] for row in read_grades(tmp_path / "out").values()] == ["3"] * 3
-
-
-def test_a_regrade_keeps_and_uses_the_teachers_marks(grade, tmp_path, read_grades):
-    files = {"007.ipynb": RIGHT, "-b.ipynb": WRONG, "c.ipynb": "{"}
-    grade(files)
-    path = tmp_path / "out" / "marks.csv"
-    header = path.read_text(encoding="utf-8-sig").splitlines()[0]
-    written = "unchanged_pictures,unchanged_pictures comment"
-    assert header == f"student,id,{written},comment,mirror,score,ndkit marks 1"
-    typed = ["7;;0,5;<i>Half;Well done", "-b;;1;;;1.5", "c;;;;;;3", "gone;;1"]
-    path.write_text("\r\n".join([header.replace(",", ";"), *typed]), encoding="utf-8")
-    assert "'gone', who has no submission" in grade(files | {"d.ipynb": RIGHT})
-    grades = read_grades(tmp_path / "out")
-    assert {name: (r["status"], r["score"], r["max_score"]) for name, r in grades.items()} == {
-        "007": ("graded", "2.5", "3"),
-        "'-b": ("overridden", "2.5", "3"),
-        "c": ("overridden", "3", "3"),
-        "d": ("graded", "2", "2"),
+def test_a_mark_reaches_the_gradebook_only_when_nothing_waits(course):
+    files = {
+        "a1.ipynb": course.work("right", "Even ones."),
+        "a2.ipynb": course.work("blank"),
+        "e.ipynb": course.work("needs a package", "Even ones."),
+        "jia.ipynb": course.work("right"),
     }
-    page = (tmp_path / "out" / grades["007"]["feedback"]).read_text(encoding="utf-8")
-    assert "&lt;i&gt;Half" in page and "Well done" in page
-    kept = [line.rstrip(";") for line in path.read_text(encoding="utf-8").splitlines()]
-    assert kept[1:] == [*typed, "d"]
+    book = CANVAS.replace(",5,3,", ',5,"1,000.00",')
+    assert "final marks for 0 of 5" in course.grade(files, book=book)
+    mark_all(course)
+    course.type({"jia": {"unchanged_pictures": ""}})
+    course.grade(files, book=book)
+    assert [(row[3], row[-1]) for row in filled(course)[1:]] == [("a1", "1000")]
+    course.type({"a2": {"confirm?": "yes"}, "e": {"mirror": "1"}, "jia": {"score": "0"}})
+    printed = course.grade(files, book=book)
+    assert [row[-1] for row in filled(course)[1:]] == ["1000", "333.33", "0", "666.67"]
+    assert "replaces an earlier grade: 学生甲 (1 to 0)" in printed
+    assert "gradebook.csv was removed" in course.grade(files)
+    assert not (course.out / "gradebook.csv").exists()
+
+
+def test_plain_files_match_by_name_or_login_unless_ambiguous(course):
+    files = {f"class/{name}/flips.ipynb": RIGHT for name in ["Student E", "jia", "student a"]}
+    assert "in marks.csv: student a" in imported(course, files, CANVAS)
+    assert [row[1] for row in filled(course)[1:]] == ["13", "15"]
+    course.type({"student a": {"gradebook row": "11; a2"}})
+    course.grade(files, book=CANVAS)
+    assert [row[1] for row in filled(course)[1:]] == ["11", "12", "13", "15"]
+
+
+def test_an_id_counts_only_if_the_name_agrees(course):
+    names = ["oak_11_4_work", "studente_15_5_work", "_13_6_work", "astudent_77_7_work"]
+    imported(course, {f"{name}.ipynb": RIGHT for name in names}, CANVAS)
+    assert [row[1] for row in filled(course)[1:]] == ["13", "15"]
+
+
+def test_a_number_that_two_names_share_is_no_id(course):
+    files = {"jia_11_4_work.ipynb": RIGHT, "e_11_4_work.ipynb": RIGHT}
+    course.grade(files)
+    course.type({"jia": {"score": "2"}})
+    course.grade(files, book=CANVAS)
+    assert course.finals() == {"e": "", "jia": "2"}
+    assert [(row[1], row[-1]) for row in filled(course)[1:]] == [("13", "2")]
+
+
+def test_moodle_with_teams_and_scaling(course):
+    course.grade(MOODLE_FILES)
+    mark_all(course, "0")
+    course.type({"Student A": {"comment": "a<b"}})
+    printed = course.grade(MOODLE_FILES, book=MOODLE)
+    assert [row[5] for row in filled(course)] == ["Grade", "66.67", "0", "66.67", "66.67"]
+    assert filled(course)[1][-1] == "a&lt;b"
+    for text in (printed, course.page("report.html")):
+        assert "scaled" in text and "Allow updating records" in text
+
+
+def test_moodle_is_sent_no_row_or_comment_that_is_not_new(course):
+    imported(course, dict(list(MOODLE_FILES.items())[:1]), MOODLE)
+    assert filled(course) == [
+        rows(MOODLE)[0][:-1],
+        ["Participant 21", "Student A", "a@example.org", "Submitted", "", "100", "100.00"],
+    ]
+
+
+def test_moodle_in_another_language(course):
+    imported(course, dict(list(MOODLE_FILES.items())[:2]), GERMAN)
+    assert [row[4] for row in filled(course, ";")] == ["Bewertung", "2,5", "0,83"]
+
+
+def worksheet(people, header="ID;Name;Status;Gruppe;Bewertung;Bestwertung"):
+    return "\n".join([header, *(f"Teilnehmer/in{person};;3,00" for person in people)])
 
 
 @pytest.mark.parametrize(
-    ("text", "message"),
+    ("folders", "book", "expected"),
     [
-        ("student,mirror\na,20", "row 2: mirror is '20'. Give a number from 0 to 2"),
-        ("student,mirror\na,good", "row 2: mirror is 'good'"),
-        ("student,mirror\na,1,5", "more cells than the header"),
-        ("student,mirror\na,1\na,2", "second row for a"),
-        ("student,brighten,score\na,,1", "another exercise's marks"),
-        ("student,ndkit marks 2\n", "newer ndkit"),
+        (["Team A_12"], worksheet(["11;Ash;Ja;Team A", "12;Oak;Ja;Team B"]), {"11": "3"}),
+        (["Team C_12"], worksheet(["11;Ash;Ja;Team A", "12;Oak;Ja;Team B"]), {}),
+        (["Ash_12"], worksheet(["11;Ash;Ja;", "12;Oak;Ja;"]), {}),
+        (
+            ["Teilnehmerin_12"],
+            worksheet(["11;Ja", "12;Ja"], "ID;Status;Bewertung;Bestwertung"),
+            {"12": "3"},
+        ),
+        (
+            ["Group 1.11_1", "Group 11.1_2"],
+            worksheet(["1;Ash;Ja;Group 11.1", "2;Oak;Ja;Group 1.11", "3;Elm;Ja;Group 111"]),
+            {"1": "1", "2": "3"},
+        ),
+        (["C++_1"], worksheet(["1;Ash;Ja;C#", "2;Oak;Ja;C++"]), {"2": "3"}),
     ],
 )
-def test_a_doubtful_mark_is_refused(grade, tmp_path, text, message):
-    (tmp_path / "out").mkdir()
-    (tmp_path / "out" / "marks.csv").write_text(text)
-    assert message in grade({"a.ipynb": RIGHT}, status=1)
-    assert (tmp_path / "out" / "marks.csv").read_text() == text
+def test_whose_a_moodle_folder_is(course, folders, book, expected):
+    names = (f"{name}_assignsubmission_file/flips.ipynb" for name in folders)
+    imported(course, dict(zip(names, [RIGHT, WRONG], strict=False)), book)
+    found = {row[0].removeprefix("Teilnehmer/in"): row[-2] for row in filled(course, ";")[1:]}
+    assert found == expected
 
 
-def find(tmp_path, names):
-    (tmp_path / "scratch").mkdir()
-    source = make_zip(tmp_path / "class.zip", dict.fromkeys(names, "{}"))
-    found = submissions.find(source, tmp_path / "scratch", tmp_path / "out")
-    return {one.student: list(one.files) for one in found}
+ONE_COLUMN = 'Student,ID,Section,{} (7)\nPoints Possible,,,100\n"A, Student",11,S1,91\n'
 
 
 @pytest.mark.parametrize(
-    ("names", "expected"),
+    ("book", "options", "message"),
     [
-        (
-            ["LATE_anon_x7Yz_5_a.ipynb", "anon_q2Rs_6_a.ipynb", "anon_q2Rs_7_help.py"],
-            {"anon (q2Rs)": ["a.ipynb", "help.py"], "anon (x7Yz)": ["a.ipynb"]},
-        ),
-        (
-            [f"hw_2030_1_{name}.ipynb" for name in "abc"],
-            {f"hw_2030_1_{name}": [f"hw_2030_1_{name}.ipynb"] for name in "abc"},
-        ),
-        (
-            ["a/x.ipynb", "a/.ipynb_checkpoints/x.ipynb", "__MACOSX/a/._x.ipynb", "list.csv"],
-            {"a": ["x.ipynb"]},
-        ),
-        (
-            ["../../a.ipynb", "/b/../../x.ipynb", "C:\\c\\x.ipynb"],
-            {"a": ["a.ipynb"], "b": ["x.ipynb"], "c": ["x.ipynb"]},
-        ),
+        (ONE_COLUMN.format("Midterm exam"), [], "--column"),
+        (ONE_COLUMN.format("Flips quiz"), [], "--column"),
+        (ONE_COLUMN.format("Backflips"), [], "--column"),
+        (ONE_COLUMN.format("Flips 2"), [], "--column"),
+        (CANVAS, ["--column", "ID"], "--column"),
+        (CANVAS, ["--column", "Flips Current Score"], "--column"),
+        (MOODLE, ["--column", "Maximum Grade"], "numeric grade"),
+        ("name,mark\na,1\n", [], "is not a Canvas gradebook"),
+        (CANVAS.encode("gbk"), [], "CSV UTF-8"),
+        (MOODLE.replace(",,100", ",Good,100"), [], "numeric grade"),
+        (MOODLE.replace("100.00", "", 1), [], "same number in every row"),
     ],
 )
-def test_who_handed_in_what(tmp_path, names, expected):
-    assert find(tmp_path, names) == expected
-    written = [path for path in tmp_path.rglob("*") if path.is_file() and path.suffix != ".zip"]
-    assert all(path.is_relative_to(tmp_path / "scratch") for path in written)
-    assert len(written) >= len(expected)
+def test_a_doubtful_gradebook_is_refused_before_grading(course, book, options, message):
+    assert message in course.grade(CANVAS_FILES, *options, book=book, status=1)
+    assert not course.out.exists()
 
 
-@pytest.mark.parametrize("limits", [(2, 1000), (10, 5)])
-def test_a_zip_over_a_limit_is_refused_unopened(tmp_path, monkeypatch, limits):
-    monkeypatch.setattr(submissions, "CLASS_LIMITS", limits)
-    with pytest.raises(MXNetError, match="over the limit"):
-        find(tmp_path, ["a.ipynb", "b.ipynb", "c.ipynb"])
-    assert not any(path.is_file() for path in (tmp_path / "scratch").rglob("*"))
-
-
-def test_feedback_pages_have_names_of_their_own():
-    names = reports.page_names(["a b", "A/B", "../x", "CON", "???", "学生甲"])
-    assert len({name.casefold() for name in names}) == 6
-    assert names[2] == "feedback/x.html" and names[5] == "feedback/学生甲.html"
-    assert names[3].startswith("feedback/CON_")
+def test_the_column_can_be_named(course):
+    imported(course, CANVAS_FILES, CANVAS, "--column", "quiz")
+    assert [row[-1] for row in filled(course)] == ["Quiz (7)", "5", "1.67", "5"]

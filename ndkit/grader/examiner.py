@@ -143,7 +143,10 @@ def _unfinished_helper(session: Session, key: Key, verdict: Verdict) -> Verdict 
             )
             return Verdict("error", verdict.passed, verdict.total, message)
         reached += [one for one in used if one in named and one not in reached]
-    return None
+    if not reached or named[key.name].kind != "definition":
+        return None
+    message = "Something that it calls is not finished: that raises NotImplementedError."
+    return Verdict("error", verdict.passed, verdict.total, message)
 
 
 def _missing_name(message: str) -> str:

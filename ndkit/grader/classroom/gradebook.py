@@ -58,7 +58,7 @@ class Gradebook:
                 raise FormatError(f"{path}, row {number} has more cells than the header.")
         if self.is_canvas:
             self.column = self._canvas_column(title, exercise_name)
-            possible = [row for row in rows if "points possible" in map(spreadsheet.folded, row)]
+            possible = [row for row in rows if self._is_points_possible(row)]
             self.maximum = possible[0][self.column].strip() if possible else ""
             self.rows = [row for row in rows if row not in possible and self._person(row).name]
         else:
@@ -71,6 +71,12 @@ class Gradebook:
                 f"{path}: {self.table.header[self.column]!r} is out of {self.maximum!r}, which is "
                 "not a number. Name another column with --column."
             )
+
+    def _is_points_possible(self, row: Row) -> bool:
+        """In any language, it is the row with a number that is no student's."""
+        is_no_ones = not any(self._cell(row, title) for title in ["id", "section", *_CANVAS_LOGINS])
+        is_named = "points possible" in map(spreadsheet.folded, row)
+        return is_named or (is_no_ones and spreadsheet.number(row[self.column]) is not None)
 
     def _canvas_column(self, title: str | None, exercise_name: str) -> int:
         header = list(map(spreadsheet.folded, self.table.header))

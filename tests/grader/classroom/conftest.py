@@ -97,7 +97,9 @@ def course(tmp_path, flips, ndkit, markings, monkeypatch):
 
     def remembered(exercise, cells, limits, files):
         code = [cell.source for cell in cells if cell.kind == "code"]
-        key = digests.of(code, list(files), repr(exercise.keys))
+        key = digests.of(
+            code, {name: path.read_bytes() for name, path in files.items()}, repr(exercise.keys)
+        )
         if key not in markings:
             markings[key] = mark_cells(exercise, cells, limits, files)
         return replace(markings[key], flags=list(markings[key].flags))

@@ -111,7 +111,7 @@ def test_a_mark_reaches_the_gradebook_only_when_nothing_waits(course):
         "e.ipynb": course.work("needs a package", "Even ones."),
         "jia.ipynb": course.work("right"),
     }
-    book = CANVAS.replace(",5,3,", ',5,"1,000.00",')
+    book = CANVAS.replace(",5,3,", ',5,"1,000.00",').replace("Points Possible", "Punkte")
     assert "final marks for 0 of 5" in course.grade(files, book=book)
     mark_all(course)
     course.type({"jia": {"unchanged_pictures": ""}})

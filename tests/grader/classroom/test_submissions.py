@@ -124,6 +124,12 @@ def test_the_likeliest_notebooks_are_run_and_the_rest_named(course):
     assert report.index("Mine.") < report.index("In flips_old1.ipynb") < report.index("Try 1.")
 
 
+def test_an_unfinished_helper_in_a_file_is_not_taken_for_a_blank_answer(course):
+    helper = "def flip(x): raise NotImplementedError"
+    course.grade({"ash/a.ipynb": course.work("needs a helper"), "ash/mine.py": helper})
+    assert "Something that it calls is not finished" in course.page("feedback/ash.html")
+
+
 def test_the_limit_on_files_is_named_where_it_may_be_the_cause(course, monkeypatch):
     monkeypatch.setattr(submissions, "STUDENT_LIMITS", (2, 2**20))
     files = {f"{name}/{n}.txt": "" for name in ("ash", "elm", "oak") for n in range(3)}

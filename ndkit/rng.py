@@ -7,12 +7,16 @@ own, made from the seed and from numbers such as stage, epoch and position.
 
 import itertools
 import operator
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
-from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from ndkit.context import Context
 
 
 class keyed:
@@ -21,6 +25,7 @@ class keyed:
     def __init__(self, seed: int, *key: int) -> None:
         self.seed, self.key = seed, key
         self._generator: np.random.Generator | None = None
+        self.on_cards: dict[object, Any] = {}  # a generator for each real GPU
 
     def generator(self) -> "np.random.Generator":
         """It is built on first use, since most samples' work draws nothing."""
@@ -36,38 +41,76 @@ class keyed:
         _sample.reset(self._token)
 
 
-_global: keyed | None = None
+class _Global(keyed):
+    """The global stream. Seeding replaces it, and so starts every count of epochs again."""
+
+    def __init__(self, seed: int, was_given: bool) -> None:
+        super().__init__(seed)
+        self.was_given = was_given
+        self.epochs: Counter[object] = Counter()  # how many each kind of pipeline has begun
+
+
+_global: _Global | None = None
 _sample: ContextVar[keyed | None] = ContextVar("sample_stream", default=None)
 
 
-def _global_stream() -> keyed:
+def global_stream() -> _Global:
     global _global
     if _global is None:
-        _global = keyed(int(np.random.default_rng().integers(2**31)))
+        _global = _Global(int(np.random.default_rng().integers(2**31)), was_given=False)
     return _global
 
 
 def seed(seed_state: int, ctx: object = "all") -> None:
-    """Make every random number in ndkit repeatable. All devices share the one stream."""
+    """Make every random number in ndkit repeatable. All devices share the one stream.
+
+    Called on a sample in a pipeline, it starts that sample's numbers again, and no others.
+    """
     global _global
-    _global = keyed(operator.index(seed_state) % 2**64)
+    number = operator.index(seed_state) % 2**64
+    if _sample.get() is None:
+        _global = _Global(number, was_given=True)
+    else:
+        _sample.set(keyed(number))
+
+
+@contextmanager
+def preserved() -> Iterator[None]:
+    """The block starts as if from `seed(0)`, and nothing that it draws or seeds outlasts it."""
+    global _global
+    before, token = _global, _sample.set(None)
+    _global = _Global(0, was_given=True)
+    try:
+        yield
+    finally:
+        _global = before
+        _sample.reset(token)
 
 
 def get_seed() -> int:
     """The seed last set, or the one drawn for this process if none was."""
-    return _global_stream().seed
+    return global_stream().seed
+
+
+def own_stream() -> keyed | None:
+    """The stream of the enclosing `keyed` block, if there is one."""
+    return _sample.get()
 
 
 def current() -> "np.random.Generator":
     """The generator to draw from: the sample's own inside a pipeline, else the global one."""
-    return (_sample.get() or _global_stream()).generator()
+    return (_sample.get() or global_stream()).generator()
 
 
-def generator_for(xp: ModuleType) -> Any:
+def generator_for(device: "Context") -> Any:
     """`current()` for NumPy. For CuPy, a generator that draws on the card, seeded from it."""
+    xp, stream = device.xp, _sample.get() or global_stream()
     if xp is np:
-        return current()
-    return xp.random.Generator(xp.random.Philox4x3210(int(current().integers(2**63))))
+        return stream.generator()
+    if device not in stream.on_cards:  # it is kept, as it is thousands of generators in one
+        bits = xp.random.Philox4x3210(int(stream.generator().integers(2**63)))
+        stream.on_cards[device] = xp.random.Generator(bits)
+    return stream.on_cards[device]
 
 
 def by_position(key: tuple[int, ...], first: int = 0, ready: int = 0) -> Iterator[keyed]:

@@ -92,9 +92,6 @@ class ImageIter(MXDataIter):
             )
         return image
 
-    def _rolled_over_pad(self, carried: int) -> int:
-        return self.batch_size - carried
-
 
 def _entries(imglist: Sequence[Sequence[Any]]) -> list[Entry]:
     entries = []

@@ -6,7 +6,7 @@ from typing import Any
 
 from ndkit.arguments import one_of, whole
 from ndkit.dataset.pipeline.batcher import Batcher, Job
-from ndkit.dataset.pipeline.epochs import EpochCounter, Run
+from ndkit.dataset.pipeline.epochs import Run
 from ndkit.io.protocol import DataBatch, DataIter
 
 
@@ -29,7 +29,7 @@ class EpochIter(DataIter):
         self.batcher = batcher
         self._seed = None if seed is None else whole("seed", seed, -(2**63)) % 2**64
         self._seed_aug = None if seed_aug is None else whole("seed_aug", seed_aug)
-        self._epochs, self._epochs_begun = EpochCounter(), 0
+        self._epochs, self._epochs_begun = batcher.pipeline._epochs, 0
         self._jobs: list[Job] | None = None
         self._done = 0
         self._stream: Generator[DataBatch, None, None] | None = None
@@ -43,11 +43,9 @@ class EpochIter(DataIter):
                 self._epochs.start() if self._seed is None else Run(self._seed, self._epochs_begun)
             )
             self._epochs_begun += 1
-            if run.epoch == 0:
+            if run.epoch == 0:  # the seed was set again
                 self.batcher.carried = []
-            carried, jobs = len(self.batcher.carried), self.batcher.plan(run)
-            if self.batcher.last == "roll_over" and carried and jobs:
-                jobs[0] = jobs[0]._replace(pad=self._rolled_over_pad(carried))
+            jobs = self.batcher.plan(run)
             if self._seed_aug is not None:
                 jobs = [job._replace(run=replace(run, seed=self._seed_aug)) for job in jobs]
             self._jobs = jobs
@@ -91,10 +89,6 @@ class EpochIter(DataIter):
 
     def getindex(self) -> Any:
         return self._batch.index
-
-    def _rolled_over_pad(self, carried: int) -> int:
-        """The `pad` that MXNet reports for a batch that starts with carried samples."""
-        return carried
 
     def _stop(self) -> None:
         if self._stream is not None:

@@ -38,7 +38,7 @@ _UNSUPPORTED = {
     "max_random_contrast": "contrast",
     "max_random_illumination": "brightness",
     "aug_seq": "image.ImageIter with aug_list",
-    "last_batch_handle": "round_batch, or image.ImageIter",
+    "last_batch_handle": "image.ImageIter",
 }
 
 
@@ -49,8 +49,8 @@ class ImageRecordIter(MXDataIter):
     colour and mirrored, as far as the arguments ask; `transform` shows those steps. Its 0-255
     values then become (value - mean) * scale / std, as float32 unless `dtype` says otherwise.
 
-    The short last batch is filled up and `batch.pad` counts the extras. With `round_batch` they are
-    the start of the next epoch, which carries on after them; without, every epoch is whole.
+    The short last batch is filled up and `batch.pad` counts the extras. Every epoch is whole, so
+    `round_batch` has no effect.
 
     The augmentation arguments are MXNet's:
     resize, inter_method; max_rotate_angle, rotate, max_shear_ratio, min_random_scale,
@@ -113,7 +113,7 @@ class ImageRecordIter(MXDataIter):
             part,
             list(map(_bare, self.transform.transforms)),
             Joiner(data, label, store, labels, source.ids, _context(ctx)),
-            "resume" if round_batch else "pad",
+            "pad",
             seed,
             seed_aug,
             workers=threads,

@@ -116,8 +116,7 @@ def get_rec_iter(args: Any, kv: Any = None) -> tuple[DataIter, DataIter | None]:
         train = ImageRecordIter(path, shuffle=True, **shared, **augmentation)
     if not _value(args, "data_val"):
         return train, None
-    # With round_batch, a later epoch would skip the records that had padded the one before.
-    return train, ImageRecordIter(args.data_val, round_batch=False, **shared)
+    return train, ImageRecordIter(args.data_val, **shared)
 
 
 def _flag(name: str) -> str:

@@ -44,7 +44,7 @@ def _stretch(
         a, b = (x.array.reshape(x.shape + (1,) * len(each)) for x in (a, b))
     shape, dtype, ctx = _plan(shape, dtype, ctx, out)
     precision = "float64" if dtype == as_dtype("float64") else "float32"
-    standard = getattr(rng.generator_for(ctx.xp), draw)(shape, dtype=precision)
+    standard = getattr(rng.generator_for(ctx), draw)(shape, dtype=precision)
     return deliver((standard * b + a).astype(dtype, copy=False), ctx, out)
 
 
@@ -93,13 +93,13 @@ def randint(
     if low >= high:
         raise MXNetError(f"randint leaves out `high`, so {high} must be above low={low}.")
     shape, dtype, ctx = _plan(shape, dtype or "int32", ctx, out)
-    return deliver(rng.generator_for(ctx.xp).integers(low, high, shape).astype(dtype), ctx, out)
+    return deliver(rng.generator_for(ctx).integers(low, high, shape).astype(dtype), ctx, out)
 
 
 def shuffle(data: NDArray, *, out: NDArray | None = None) -> NDArray:
     """A copy with the first axis in a random order."""
-    xp, x = unpack(data)
-    return deliver(x[rng.generator_for(xp).random(len(x)).argsort()], data.context, out)
+    _, x = unpack(data)
+    return deliver(x[rng.generator_for(data.context).random(len(x)).argsort()], data.context, out)
 
 
 def multinomial(
@@ -109,6 +109,6 @@ def multinomial(
     xp, x = unpack(data)
     each = as_ints(shape, "shape")
     limits = xp.cumsum(x, axis=-1).reshape((*x.shape[:-1], *(1 for _ in each), -1))
-    draws = rng.generator_for(xp).random((*x.shape[:-1], *each, 1))
+    draws = rng.generator_for(data.context).random((*x.shape[:-1], *each, 1))
     positions = (draws >= limits[..., :-1]).sum(axis=-1, keepdims=True).astype(as_dtype(dtype))
     return deliver(positions.reshape(x.shape[:-1] + each or 1), data.context, out)

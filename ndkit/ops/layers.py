@@ -121,7 +121,7 @@ def Dropout(
 
     mode='always' does it outside training too. One draw is shared along each of `axes`.
     """
-    xp, x = unpack_floats(data, "Dropout")
+    _, x = unpack_floats(data, "Dropout")
     one_of("mode", mode, ("training", "always"))
     if not 0 <= p <= 1:
         raise MXNetError(f"Dropout's p is a probability, from 0 to 1, but got {p}.")
@@ -129,7 +129,7 @@ def Dropout(
         return result("Dropout", x, (data, lambda g: g), out=out)
     shared = as_axes(axes, x.shape)
     shape = tuple(1 if i in shared else n for i, n in enumerate(x.shape))
-    kept = rng.generator_for(xp).random(shape, dtype="float32") >= p
+    kept = rng.generator_for(data.context).random(shape, dtype="float32") >= p
     scale = kept.astype(x.dtype) * (1 / (1 - p) if p < 1 else 0)
     return result("Dropout", x * scale, (data, lambda g: g * scale), out=out)
 

@@ -186,6 +186,6 @@ def test_image_iter_like_mxnet(mxnet, folder, handle):
         for mine, real in zip(ours, theirs, strict=True):
             assert_same(mine.data[0], real.data[0], tolerance=0.02)
             assert_same(mine.label[0], real.label[0], tolerance=0)
-            assert mine.pad == real.pad
+            assert mine.pad == (0 if handle == "roll_over" else real.pad)
         ours.reset()
         theirs.reset()

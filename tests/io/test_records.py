@@ -52,31 +52,32 @@ def test_uint8_and_channel_counts(write_rec, channels):
     assert batch.data[0].asnumpy()[0, :, 0, 1].tolist() == expected
 
 
-def test_round_batch_resumes_after_the_padding(rec, epoch):
-    batches = ImageRecordIter(rec, SHAPE, 4)
-    assert epoch(batches) == [("0123", 0), ("4567", 0), ("8901", 2)]
-    assert epoch(batches) == [("2345", 0), ("6789", 0)]
+@pytest.mark.parametrize("round_batch", [True, False])
+def test_every_epoch_is_whole(rec, epoch, round_batch):
+    batches = ImageRecordIter(rec, SHAPE, 4, round_batch=round_batch)
+    assert epoch(batches) == epoch(batches) == [("0123", 0), ("4567", 0), ("8901", 2)]
     batches.next()
     batches.reset()
     assert epoch(batches)[0] == ("0123", 0)
 
 
-def test_without_round_batch_every_epoch_is_whole(rec, epoch):
-    batches = ImageRecordIter(rec, SHAPE, 4, round_batch=False)
-    assert epoch(batches) == epoch(batches) == [("0123", 0), ("4567", 0), ("8901", 2)]
+@pytest.mark.parametrize("shuffle", [True, False])
+def test_evaluating_counts_every_record_every_time(rec, shuffle):
+    batches = ImageRecordIter(rec, SHAPE, 4, shuffle=shuffle)
+    scores = [mx.training.evaluate(lambda x: x.flatten()[:, :10], batches) for _ in range(3)]
+    assert [score.samples for score in scores] == [10, 10, 10]
 
 
 def test_a_batch_far_larger_than_the_data(rec, epoch):
     batches = ImageRecordIter(rec, SHAPE, 23)
-    assert epoch(batches) == [("0123456789" * 2 + "012", 13)]
-    assert epoch(batches) == [("3456789" + "0123456789" + "012345", 16)]
+    assert epoch(batches) == epoch(batches) == [("0123456789" * 2 + "012", 13)]
 
 
-def test_shuffled_epochs_run_on_from_each_other(rec, epoch):
+def test_each_shuffled_epoch_is_whole_and_new(rec, epoch):
     batches = ImageRecordIter(rec, SHAPE, 4, shuffle=True)
-    seen = "".join(labels for _ in range(2) for labels, _ in epoch(batches))
-    assert sorted(seen[:10]) == sorted(seen[10:]) == list("0123456789")
-    assert seen[:10] != seen[10:]
+    first, second = ("".join(labels for labels, _ in epoch(batches))[:10] for _ in range(2))
+    assert sorted(first) == sorted(second) == list("0123456789")
+    assert first != second
 
 
 @pytest.mark.filterwarnings("ignore:Part")
@@ -100,7 +101,8 @@ def test_an_empty_part_warns(rec):
 
 
 def test_results_follow_seed_and_epoch_but_not_threads(rec):
-    def two_epochs(size=5, **options):
+    def two_epochs(size=5, global_seed=0, **options):
+        mx.random.seed(global_seed)
         batches = ImageRecordIter(rec, SHAPE, size, shuffle=True, **level_arguments(3), **options)
         return np.stack([pixels(batches), pixels(batches)])
 
@@ -108,9 +110,8 @@ def test_results_follow_seed_and_epoch_but_not_threads(rec):
     assert np.array_equal(first, two_epochs(size=2, preprocess_threads=3))
     assert not np.array_equal(first[0], first[1])
     assert not np.array_equal(first, two_epochs(seed_aug=1))
-    mx.random.seed(7)
-    assert not np.array_equal(first, two_epochs())
-    assert np.array_equal(first, two_epochs(seed=0))
+    assert not np.array_equal(first, two_epochs(global_seed=7))
+    assert np.array_equal(first, two_epochs(global_seed=7, seed=0))
 
 
 @pytest.mark.parametrize("level", range(4))

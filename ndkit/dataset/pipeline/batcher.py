@@ -49,7 +49,6 @@ class Batcher:
         discard    0123 4567
         pad        0123 4567 8901
         roll_over  0123 4567, carrying 89; then 8901 2345 6789
-        resume     0123 4567 8901, carrying 01; then 2345 6789
     """
 
     source: Source
@@ -67,16 +66,11 @@ class Batcher:
         if self.last == "roll_over":
             order = self.carried + order
             self.carried = order[len(order) - len(order) % size :]
-        elif self.carried:
-            order = order[len(self.carried) % len(order) :]
         short_is_dropped = self.last in ("discard", "roll_over")
         jobs = list(as_jobs(run, stages.batch(order, size, short_is_dropped)))
-        if jobs and self.last in ("pad", "resume"):
-            if self.last == "resume":
-                order = self.source._order(replace(run, epoch=run.epoch + 1)).tolist()
+        if jobs and self.last == "pad":
             filler = list(itertools.islice(itertools.cycle(order), size - len(jobs[-1].indices)))
             jobs[-1] = jobs[-1]._replace(indices=jobs[-1].indices + filler, pad=len(filler))
-            self.carried = filler if self.last == "resume" else []
         return jobs
 
     def load(self, job: Job) -> Any:

@@ -51,7 +51,7 @@ class Dataset:
 
     def __init__(self, column_names: Columns) -> None:
         self.column_names = column_list(column_names)
-        self._epochs = EpochCounter()
+        self._epochs = EpochCounter((type(self).__name__, *self.column_names))
 
     def _samples(self, run: Run) -> Stream:
         """One pass over the samples."""
@@ -313,6 +313,7 @@ class Stage(Dataset):
         super().__init__(column_names or earlier.column_names)
         self._start, self._size = samples, size
         self._steps = (*(earlier._steps or [type(earlier).__name__]), step)
+        self._epochs = EpochCounter((*earlier._epochs.kind, step.partition("(")[0]))
         self.classes = earlier.classes
         self._shard_id, self._shuffles = earlier._shard_id, earlier._shuffles
 

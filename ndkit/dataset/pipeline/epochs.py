@@ -1,6 +1,5 @@
 """Where a pipeline's random numbers come from: the seed, the stage and the epoch."""
 
-import contextvars
 import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -47,20 +46,24 @@ class Run:
 
 
 class EpochCounter:
-    """Numbers the iterations over one dataset, from 0 again whenever the seed is set."""
+    """Numbers the loops over one dataset, from 0 again whenever the seed is set.
 
-    def __init__(self) -> None:
-        self._stream: object = None
-        self._next = 0
+    A dataset carries on from the epochs that others of the same `kind` had begun when it was built.
+    So one that is rebuilt inside the training loop gets a new epoch each time, while two that are
+    built together, for pictures and their masks, stay in step.
+    """
+
+    def __init__(self, kind: tuple[object, ...]) -> None:
+        self.kind, self._stream = kind, rng.global_stream()
+        self._next = self._stream.epochs[kind]
 
     def start(self, epoch: int | None = None, seed: int | None = None) -> Run:
-        """The next epoch's run. Asking for a certain epoch does not count as an iteration."""
+        """The next epoch's run. Asking for a certain epoch does not count as a loop."""
         seed = rng.get_seed() if seed is None else whole("seed", seed)
         if epoch is not None:
             return Run(seed, whole("epoch", epoch))
-        # Seeding replaces the global generator, which is the one that an empty context sees.
-        stream = contextvars.Context().run(rng.current)
-        if stream is not self._stream:
-            self._stream, self._next = stream, 0
+        if self._stream is not rng.global_stream():
+            self._stream, self._next = rng.global_stream(), 0
         self._next += 1
+        self._stream.epochs[self.kind] = max(self._stream.epochs[self.kind], self._next)
         return Run(seed, self._next - 1)

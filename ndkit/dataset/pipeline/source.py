@@ -52,8 +52,11 @@ class Source(Dataset):
         self._shuffles = bool(shuffle)
         self._workers = worker_count("num_parallel_workers", num_parallel_workers)
         num_shards, self._shard_id = shard(num_shards, shard_id)
-        self.indices: Array = np.arange(self._shard_id, size, num_shards)
-        self._size = len(self.indices)
+        self._hold(np.arange(self._shard_id, size, num_shards))
+
+    def _hold(self, indices: Array) -> None:
+        self.indices, self._size = indices, len(indices)
+        self._epochs = EpochCounter((type(self).__name__, self._size, *indices[:1].tolist()))
 
     def read(self, index: int) -> tuple[Any, ...]:
         """The stored sample's value for each column. Several threads may call this at once."""
@@ -77,8 +80,7 @@ class Source(Dataset):
     def subset(self, positions: ArrayLike | slice) -> Self:
         """The same source with only these positions: a list of them, a slice or a mask."""
         part = copy.copy(self)
-        part.indices = self.indices[cast(Any, positions)]
-        part._size, part._epochs = len(part.indices), EpochCounter()
+        part._hold(self.indices[cast(Any, positions)])
         return part
 
     def __getitem__(self, position: int | slice) -> Any:

@@ -86,5 +86,4 @@ class EncodedSource(Source):
         if not skip:
             raise FormatError(f"{summary}; skip_unreadable=True leaves them out.\n{listed}")
         warnings.warn(f"{summary}, and are listed in .skipped:\n{listed}", stacklevel=4)
-        self.indices = self.indices[[not problem for problem in problems]]
-        self._size = len(self.indices)
+        self._hold(self.indices[[not problem for problem in problems]])

@@ -46,10 +46,9 @@ def run(function: Callable[..., Any], args: Any, plan: Plan, first_seed: int = 0
     """Call `function` on fresh copies of `args`. A fault in it is reported, not raised."""
     outcome = Outcome()
     used: list[str] = []
-    resume = int(rng.current().integers(2**31))
     seeds = [*range(plan.draws), *range(REPEATS)] if plan.draws else [0]
     try:
-        with ExitStack() as folders, context.at_least(plan.gpus):
+        with ExitStack() as folders, context.at_least(plan.gpus), rng.preserved():
             results = []
             for seed in seeds:
                 rng.seed(seed + first_seed * bool(plan.draws))
@@ -62,8 +61,6 @@ def run(function: Callable[..., Any], args: Any, plan: Plan, first_seed: int = 0
         return Outcome(problem="blank")
     except (Exception, SystemExit) as error:
         outcome = Outcome(problem="error", message=describe(error), line=_line(error))
-    finally:
-        rng.seed(resume)
     return Outcome(problem="forbidden", message=used[0]) if used else outcome
 
 

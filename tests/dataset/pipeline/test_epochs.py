@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import ndkit as mx
 import ndkit.dataset as ds
 from ndkit import rng
 
@@ -88,3 +89,58 @@ def test_an_iterator_can_have_a_seed_of_its_own():
     assert ds.config.get_seed() == 0
     ds.config.set_seed(9)
     assert epoch(pipeline()) == own
+
+
+def numbers(**options):
+    return ds.NumpySlicesDataset(np.arange(20), **options)
+
+
+SOURCE = numbers()
+REBUILT = {
+    "the last stage": lambda: SOURCE.shuffle().batch(20),
+    "the source too": lambda: numbers().shuffle().batch(20),
+    "a shuffled source": lambda: numbers(shuffle=True).batch(20),
+    "a part": lambda: numbers().split([0.5, 0.5])[0].shuffle().batch(20),
+    "a generator": lambda: ds.GeneratorDataset(range(20), "x").shuffle().batch(20),
+    "a random map": lambda: numbers().map(lambda x: rng.current().random()).batch(20),
+    "an iterator": lambda: (b.data for b in mx.io.NDArrayIter(np.arange(20), None, 20, True)),
+    "a loader": lambda: zip(mx.gluon.data.DataLoader(range(20), 20, shuffle=True), strict=True),
+}
+
+
+@pytest.mark.parametrize("build", REBUILT.values(), ids=REBUILT)
+def test_a_pipeline_rebuilt_in_the_loop_gets_a_new_epoch_and_the_seed_repeats_them(build):
+    def three_epochs():
+        mx.random.seed(4)
+        return [tuple(np.asarray(batch).tolist()) for _ in range(3) for (batch,) in build()]
+
+    assert len(set(three_epochs())) == 3
+    assert three_epochs() == three_epochs()
+
+
+def test_pipelines_that_are_built_together_stay_in_step():
+    for _ in range(2):
+        pictures, masks = numbers(shuffle=True), numbers(shuffle=True)
+        for _ in range(2):
+            assert all(a == b for a, b in zip(pictures, masks, strict=True))
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_seeding_inside_a_pipeline_aligns_two_crops_and_leaves_the_global_stream(workers):
+    crop, picture = mx.transforms.RandomCrop(3), np.arange(100, dtype="uint8").reshape(10, 10)
+
+    def twice(x):
+        seed, crops = int(rng.current().integers(2**31)), []
+        for _ in range(2):
+            mx.random.seed(seed)
+            crops.append(mx.transforms.Compose([crop, np.copy])(picture)[0, 0])
+        return np.array(crops)
+
+    loader = mx.gluon.data.DataLoader(
+        mx.gluon.data.SimpleDataset(range(20)).transform(twice), 20, num_workers=workers
+    )
+    (mapped,) = next(iter(numbers().map(twice, num_parallel_workers=workers).batch(20)))
+    for corners in (mapped, next(iter(loader)).asnumpy()):
+        assert corners[:, 0].tolist() == corners[:, 1].tolist()
+        assert len(set(corners[:, 0])) > 5
+    assert ds.config.get_seed() == 0

@@ -342,3 +342,17 @@ def test_a_module_is_forbidden_by_its_public_name(checker, name):
         "x", "return x", f"cases=lambda rng, size: (rng.random(),), forbid=[{name!r}]"
     )
     assert check_f(lambda x: x + 0 * len(nd.random.uniform())).state == "forbidden"
+
+
+def test_checking_leaves_the_random_state_as_it_was(checker):
+    check_f = checker("x", "return x", "cases=lambda rng, size: (rng.random(),)")
+
+    def drawn(between):
+        mx.random.seed(3)
+        data = mx.dataset.NumpySlicesDataset(np.arange(50), shuffle=True)
+        list(data)
+        between()
+        held_out = data.split([0.8, 0.2])[1].indices.tolist()
+        return held_out, [int(x) for (x,) in data], nd.random.uniform().item()
+
+    assert drawn(lambda: check_f(lambda x: x + nd.random.uniform().item())) == drawn(list)

@@ -1,5 +1,6 @@
 # The full stack, real MXNet included where it has a wheel (Linux and Intel macOS):
 #     conda env create -f environment.yml && conda activate ndkit && ndkit lab
+# Do not add CuPy to it: that needs NumPy 2, which breaks MXNet.
 name: ndkit
 channels:
   - conda-forge

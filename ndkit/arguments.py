@@ -25,6 +25,7 @@ Span: TypeAlias = float | Sequence[float]
 Choice = TypeVar("Choice")
 
 DTYPES = ("float32", "float64", "float16", "uint8", "int8", "int32", "int64", "bool")
+_FLOAT32 = np.dtype("float32")
 MAX_PIXELS = 2**28
 MAX_WORKERS = 256
 
@@ -113,6 +114,8 @@ def _dtypes(names: tuple[str, ...]) -> frozenset[np.dtype[Any]]:
 
 def as_dtype(dtype: DTypeLike | None, allowed: tuple[str, ...] = DTYPES) -> np.dtype[Any]:
     """One of MXNet's dtypes, from any spelling of it. None means float32."""
+    if dtype is None and allowed is DTYPES:
+        return _FLOAT32
     try:
         found = np.dtype("float32" if dtype is None else dtype)
     except TypeError:
@@ -149,6 +152,19 @@ def as_axes(axes: Ints, shape: tuple[int, ...]) -> tuple[int, ...]:
     if len(set(found)) < len(found):
         raise ShapeError(f"The axes {axes} name one axis twice. Give each once.")
     return found
+
+
+def class_numbers(labels: Array, classes: float, limit: str = "the network scores") -> None:
+    """Refuse a label that is not a whole number from 0 to `classes` - 1."""
+    unknown = ~((labels >= 0) & (labels < float(classes)) & (labels // 1 == labels))
+    if unknown.any():
+        known = "a class is a whole number from 0"
+        if classes < math.inf:
+            known = f"{limit} only classes 0 to {classes - 1}"
+        raise MXNetError(
+            f"There is a label {labels.ravel()[unknown.ravel()][0].item():g}, but {known}. Count "
+            "labels from 0, and have an output for each class, as in nn.Dense(number of classes)."
+        )
 
 
 def argument_names(*functions: Callable[..., Any]) -> list[str]:

@@ -184,16 +184,25 @@ def resolve(ctx: Context | None) -> Context:
             f"mx.try_gpu({ctx.device_id}) falls back to the CPU."
         )
     raise MXNetError(
-        f"There is no gpu({ctx.device_id}): {probe_cuda()[1]}. With an NVIDIA card, run "
-        '`pip install ".[cuda12]"` in ndkit\'s folder (or cuda13, as nvidia-smi reports). '
+        f"There is no gpu({ctx.device_id}): {probe_cuda()[1]}. {how_to_get_cupy()} "
         "Without one, mx.simulate_gpus(1) gives a GPU to practise on, and mx.try_gpu() falls "
         "back to the CPU."
     )
 
 
+def how_to_get_cupy() -> str:
+    how = '`pip install ".[cuda12]"` in ndkit\'s folder (or cuda13, as nvidia-smi reports).'
+    if np.__version__.startswith("1."):
+        return (
+            "CuPy needs NumPy 2, which would break real MXNet, so do not install it here. With an "
+            f"NVIDIA card, make a new virtual environment, and in that run {how}"
+        )
+    return f"With an NVIDIA card, run {how}"
+
+
 def same_memory(a: Context, b: Context) -> bool:
     """Whether arrays on these devices can meet in one operation."""
-    return a == b or "gpu" not in (a.device_type, b.device_type)
+    return a is b or "gpu" not in (a.device_type, b.device_type) or a == b
 
 
 def synchronize(ctx: Context) -> None:

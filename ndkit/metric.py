@@ -3,7 +3,8 @@
 import math
 from typing import Any
 
-from ndkit.errors import ShapeError
+from ndkit.arguments import class_numbers
+from ndkit.errors import MXNetError, ShapeError
 from ndkit.tape import to_numpy
 
 __all__ = ["Accuracy"]
@@ -40,7 +41,13 @@ class Accuracy:
                     f"Labels of shape {label.shape} do not fit predictions of shape {pred.shape}. "
                     "The labels come first, one for each sample: update(labels, preds)."
                 )
-            self.sum_metric += int((chosen.astype(int).ravel() == label.astype(int).ravel()).sum())
+            class_numbers(label, pred.shape[self.axis] if has_scores else math.inf)
+            if (chosen // 1 != chosen).any():
+                raise MXNetError(
+                    "Accuracy needs a score for each class, or whole class numbers, but these "
+                    "predictions are fractions. For the probability of class 1, give preds > 0.5."
+                )
+            self.sum_metric += int((chosen.ravel() == label.ravel()).sum())
             self.num_inst += label.size
 
     def get(self) -> tuple[str, float]:

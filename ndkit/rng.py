@@ -39,6 +39,7 @@ class keyed:
 
     def __exit__(self, *exception: object) -> None:
         _sample.reset(self._token)
+        del self._token  # a parameter may keep this stream, and must stay easy to copy
 
 
 class _Global(keyed):
@@ -75,16 +76,25 @@ def seed(seed_state: int, ctx: object = "all") -> None:
 
 
 @contextmanager
-def preserved() -> Iterator[None]:
-    """The block starts as if from `seed(0)`, and nothing that it draws or seeds outlasts it."""
-    global _global
-    before, token = _global, _sample.set(None)
-    _global = _Global(0, was_given=True)
+def using(stream: keyed | None) -> Iterator[None]:
+    """Inside the block this thread draws from `stream`, or from the global one if that is None."""
+    token = _sample.set(stream)
     try:
         yield
     finally:
-        _global = before
         _sample.reset(token)
+
+
+@contextmanager
+def preserved() -> Iterator[None]:
+    """The block starts as if from `seed(0)`, and nothing that it draws or seeds outlasts it."""
+    global _global
+    before, _global = _global, _Global(0, was_given=True)
+    try:
+        with using(None):
+            yield
+    finally:
+        _global = before
 
 
 def get_seed() -> int:

@@ -6,6 +6,7 @@ from the newest node to the oldest, which is the chain rule.
 """
 
 import itertools
+import threading
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from types import ModuleType
@@ -14,6 +15,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from ndkit import dtypes, masks
 from ndkit.arguments import Array
 from ndkit.context import CPU, Context, move, same_memory
 from ndkit.errors import MXNetError, NotAnArrayError, ShapeError
@@ -22,19 +24,27 @@ Rule: TypeAlias = Callable[[Array], Array]
 
 recording: ContextVar[bool] = ContextVar("recording", default=False)
 training: ContextVar[bool] = ContextVar("training", default=False)
+updating = threading.RLock()  # held while a shared array is read, changed and written back
+
+PIECE_BY_PIECE = (
+    "Filling an array piece by piece, or through a view, would lose the gradient. Collect the "
+    "pieces in a list and join them with nd.stack or nd.concat, or use nd.where."
+)
 
 
 class Tensor:
     """An array, its device and its place on the tape. NDArray adds the methods that users call."""
 
-    __slots__ = ("__weakref__", "array", "context", "is_mask", "node", "writes")
+    __slots__ = ("__weakref__", "array", "context", "mask_kind", "node", "viewed_at", "writes")
+    viewed_at: int  # only a view has this: the count of changes when it was made
 
     def __init__(self, array: Array, context: Context = CPU) -> None:
         self.array = array
         self.context = context
         self.node: Node | None = None
-        self.writes = [0]  # how often it was changed in place; a list, so that views can share it
-        self.is_mask = False  # whether it is a comparison's result
+        # Views share this list: a count of changes in place, then the node of any recorded one.
+        self.writes: list[Any] = [0]
+        self.mask_kind = masks.PLAIN
 
     @property
     def xp(self) -> ModuleType:
@@ -45,12 +55,6 @@ class Tensor:
     def shape(self) -> tuple[int, ...]:
         """The length of each axis."""
         return self.array.shape
-
-    @property
-    def selects(self) -> bool:
-        """Whether, as an index, it selects: it is bool, or a mask that still holds only 0 and 1."""
-        xp, x = self.xp, self.array
-        return x.dtype == bool or (self.is_mask and bool(xp.all((x == 0) | (x == 1))))
 
     @property
     def on_tape(self) -> bool:
@@ -71,7 +75,7 @@ class Edge(NamedTuple):
 
 
 class Node:
-    """One step on the tape: an op, or a variable (a node with a `grad` and no edges)."""
+    """One step on the tape: an op, or a variable. A node with a `grad` has its gradient kept."""
 
     __slots__ = ("edges", "grad", "grad_req", "name", "order", "output", "spent", "writes")
     _clock = itertools.count()
@@ -99,7 +103,7 @@ def result(
     Pair each input with its rule: a function from the output's gradient to that input's, or None
     where the slope is zero. Values and gradients are plain arrays (`x.array`, computed with
     `x.xp`). A rule need not undo broadcasting or mind the dtype. The result has the first input's
-    dtype unless `dtype` is given.
+    dtype unless `dtype` is given, but floats from an integer array are float32.
 
     >>> from ndkit import autograd, nd
     >>> def cube(data):
@@ -110,30 +114,47 @@ def result(
     """
     if isinstance(value, Tensor):
         raise MXNetError(f"{name}: compute the value from x.array, not from the NDArray x.")
+    has_masks = 0
     for pair in inputs:
-        if not (isinstance(pair, tuple) and isinstance(pair[0], Tensor)):
+        if type(pair) is not tuple or not isinstance(data := pair[0], Tensor):
             raise NotAnArrayError(f"{name}: give each input as (x, rule), with x, not x.array.")
+        has_masks |= data.mask_kind
     first = inputs[0][0]
+    x = first.array
     if not value.ndim:
         value = value.reshape(1)
-    wanted = first.array.dtype if dtype is None else dtype
-    if value.dtype != wanted:
-        value = value.astype(wanted)
+    if value.dtype is not (x.dtype if dtype is None else dtype):
+        if dtype is None:
+            dtype = "float32" if value.dtype.kind == "f" != x.dtype.kind else x.dtype
+        dtypes.check_fits(value, dtype := np.dtype(dtype))
+        value = value.astype(dtype, copy=False)
     output = type(first)(value, first.context)
-    if value is first.array or (
-        value.base is not None and first.xp.may_share_memory(value, first.array)
-    ):
+    if value is x or (value.base is not None and _overlap(first, value)):
         # The op only rearranged its input. Copy, so that a write to one cannot change the other.
-        output.array, output.is_mask = value.copy(), first.is_mask
+        output.array, output.mask_kind = value.copy(), first.mask_kind
+    elif has_masks:
+        output.mask_kind = masks.derived(pair[0].mask_kind for pair in inputs if pair[0].shape)
     if recording.get():
         record(name, output, inputs)
     return output if out is None else overwrite(out, output)
 
 
+def _overlap(data: Tensor, value: Array) -> bool:
+    is_number = isinstance(data.array, np.generic)  # as the 2 in 2 * x, which CuPy would refuse
+    return not is_number and data.xp.may_share_memory(value, data.array)
+
+
 def record(name: str, output: Tensor, inputs: Sequence[tuple[Tensor, Rule | None]]) -> None:
     """Put `output` on the tape, if one of its inputs is there."""
-    edges = [Edge(x, x.node if x.on_tape else None, rule, x.writes[0]) for x, rule in inputs]
-    if any(edge.source for edge in edges):
+    edges, is_needed = [], False
+    for x, rule in inputs:
+        source = x.node if x.node and not x.node.spent else None
+        filled = x.writes[-1] if len(x.writes) > 1 else None  # perhaps through another view
+        if filled and not (source or filled.spent) and getattr(x, "viewed_at", 0) < filled.writes:
+            raise MXNetError(PIECE_BY_PIECE)
+        edges.append(Edge(x, source, rule, x.writes[0]))
+        is_needed = is_needed or source is not None
+    if is_needed:
         output.node = Node(name, output, edges)
 
 
@@ -154,17 +175,28 @@ def overwrite(target: T, source: Tensor) -> T:
     """Copy all of `source` into `target`, as `out=` does. Gradients flow through the copy."""
     if not isinstance(target, Tensor):
         raise NotAnArrayError(f"out= takes an NDArray, not {type(target).__name__}.")
-    if target.shape != source.shape:
+    if target.array.shape != source.array.shape:
         raise ShapeError(
             f"A result of shape {source.shape} does not fit into an array of shape {target.shape}. "
             "Make a new array instead, as in y = y + x."
         )
+    is_recorded = recording.get() and source.on_tape
+    if is_recorded and getattr(target.array.base, "size", 0) > target.array.size:
+        raise MXNetError(PIECE_BY_PIECE)
     here, there = source.context, target.context
+    if source.array.dtype is not target.array.dtype:
+        here.activate()
+        dtypes.check_fits(source.array, target.array.dtype)
     write(
         target, ..., source.array if same_memory(here, there) else move(source.array, here, there)
     )
+    if source.mask_kind and not target.mask_kind:
+        target.mask_kind = masks.derived([source.mask_kind])
     if recording.get():
-        record("copy", target, [(source, lambda g: move(g, there, here))])
+        back = (lambda g: move(g, there, here)) if target.array.dtype.kind == "f" else None
+        record("copy", target, [(source, back)])
+    if is_recorded:
+        target.writes[1:] = [target.node]
     return target
 
 
@@ -213,7 +245,7 @@ def pull_back(node: Node, edge: Edge, g: Array) -> Array:
             )
         spread = tuple(axis for axis, n in enumerate(padded) if n == 1)
         grad = xp.sum(grad, axis=spread, keepdims=True, dtype="float64").reshape(wanted.shape)
-    return grad if grad.dtype == wanted.dtype else grad.astype(wanted.dtype)
+    return grad if grad.dtype is wanted.dtype else grad.astype(wanted.dtype, copy=False)
 
 
 def check_unchanged(node: Node) -> None:
@@ -245,15 +277,15 @@ def gradients(
         g = grads.pop(node, None)
         if node.grad is not None:
             found[node] = g
-            continue
         onward = [(edge.source, edge) for edge in node.edges if edge.source and edge.rule]
         if g is not None and onward:
             check_unchanged(node)
             for source, edge in onward:
                 add(source, pull_back(node, edge, g))
         if not retain_graph:  # let go of the rules and of every array that they hold
-            node.edges, node.spent = (), True
-            del node.output
+            node.edges, node.spent = (), node.grad is None
+            if node.spent:
+                del node.output
     return found
 
 
@@ -275,10 +307,11 @@ def backward(heads: Sequence[Tensor], head_grads: Sequence[Tensor | None], retai
     """Store the gradient of `heads` in the `.grad` of every variable behind them."""
     for variable, g in gradients(heads, head_grads, retain).items():
         assert variable.grad is not None
-        if variable.grad_req == "write":
-            write(variable.grad, ..., 0 if g is None else g)
-        elif g is not None:
-            write(variable.grad, ..., variable.grad.xp.add(variable.grad.array, g))
+        with updating:
+            if variable.grad_req == "write":
+                write(variable.grad, ..., 0 if g is None else g)
+            elif g is not None:
+                write(variable.grad, ..., variable.grad.xp.add(variable.grad.array, g))
 
 
 def to_numpy(value: Any) -> NDArray[Any]:

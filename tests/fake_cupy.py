@@ -11,16 +11,16 @@ import numpy as np
 
 NAMES = """
 abs all arange argmax argmin argsort ascontiguousarray broadcast_to ceil clip concatenate cos cumsum
-empty equal exp expm1 eye flip floor full greater greater_equal isnan ix_ less less_equal linspace
-log log1p logical_and logical_or logical_xor matmul max maximum may_share_memory mean minimum
-negative not_equal ones ones_like pad repeat sign sin sqrt stack sum tanh tile trunc where zeros
-zeros_like
+empty equal exp expm1 eye flip floor fmod full greater greater_equal isnan ix_ less less_equal
+linspace log log1p logical_and logical_or logical_xor matmul max maximum mean minimum negative
+not_equal ones ones_like pad repeat searchsorted sign sin sqrt stack sum take tanh tile trunc where
+zeros zeros_like
 """
 ATTRIBUTES = """
-T all any argsort astype base clip copy dtype flags itemsize max mean min nbytes ndim prod ravel
-repeat reshape shape size squeeze strides sum swapaxes transpose
+T all any argsort astype base clip copy dtype flags item itemsize max mean min nbytes ndim prod
+ravel repeat reshape shape size squeeze strides sum swapaxes transpose view
 """
-state = SimpleNamespace(card=0)
+state = SimpleNamespace(card=0, generators=0)
 
 
 def _down(value):
@@ -53,6 +53,10 @@ class ndarray(np.lib.mixins.NDArrayOperatorsMixin):
         raise TypeError("Implicit conversion to a NumPy array is not allowed")
 
     def __array_ufunc__(self, ufunc, method, *inputs, **options):
+        if ufunc in (np.floor_divide, np.remainder) and self.dtype.kind == "f":
+            a, b = inputs  # as in CuPy's source
+            whole = _lifted(np.floor)(a / b)
+            return whole if ufunc is np.floor_divide else a - whole * b
         return _lifted(getattr(ufunc, method))(*inputs, **options)
 
     def __getattr__(self, name):
@@ -66,7 +70,10 @@ class ndarray(np.lib.mixins.NDArrayOperatorsMixin):
         return _up(self.values[_down(key)], self.card)
 
     def __setitem__(self, key, value):
-        _down(self)[_down(key)] = _down(value)
+        places = np.arange(self.size).reshape(self.shape)[_down(key)]
+        values = np.broadcast_to(_down(value), np.shape(places))
+        # A card writes to repeated positions in any order. Here the first one stays.
+        _down(self).flat[np.ravel(places)[::-1]] = values.ravel()[::-1]
 
     def __len__(self):
         return len(self.values)
@@ -76,6 +83,12 @@ class ndarray(np.lib.mixins.NDArrayOperatorsMixin):
 
     def __int__(self):
         return int(self.values)
+
+
+def may_share_memory(a, b):
+    if not (isinstance(a, ndarray) and isinstance(b, ndarray)):
+        raise TypeError("Argument has incorrect type (expected cupy.ndarray)")
+    return np.may_share_memory(a.values, b.values)
 
 
 def asnumpy(source, order):
@@ -92,6 +105,7 @@ def asarray(source):
 
 
 def _generator(seed):
+    state.generators += 1
     draws = np.random.default_rng(seed)
     names = ("random", "standard_normal", "integers")
     return SimpleNamespace(**{name: _lifted(getattr(draws, name)) for name in names})

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -97,3 +98,40 @@ def test_importing_adds_no_hook_to_every_import():
     hooks = "import sys, numpy; hooks = lambda: [*sys.meta_path, *sys.path_hooks]; before = hooks()"
     code = f"{hooks}; import ndkit.gluon; assert hooks() == before"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_helpers_select_their_arrays_card(fake_cupy):
+    x = nd.array([[1, 2], [3, 4]], mx.gpu(1))
+    batches = mx.io.NDArrayIter(x, batch_size=2)
+    nd.zeros(1, mx.gpu(0))
+    assert batches.next().data[0].asnumpy().tolist() == [[1, 2], [3, 4]]
+    assert autograd.check_gradient(lambda a: (a * a).as_in_context(mx.gpu(0)), x)
+
+
+def test_a_card_keeps_its_generator_until_the_next_seed(fake_cupy):
+    def draws():
+        mx.random.seed(1)
+        return [nd.random.uniform(ctx=mx.gpu(card)).item() for card in (0, 1, 0, 1, 0)]
+
+    first = draws()
+    assert (len(set(first)), sys.modules["cupy"].state.generators) == (5, 2)
+    assert draws() == first
+
+
+@pytest.mark.parametrize("homes", [(0, 1), (1, 0), (None, 1), (1, None)])
+def test_the_advice_on_mixed_devices_works(homes):
+    mx.simulate_gpus(2)
+    arrays = [nd.ones(1, mx.cpu() if home is None else mx.gpu(home)) for home in homes]
+    with pytest.raises(mx.MXNetError) as caught:
+        arrays[0] + arrays[1]
+    where, call = re.search(
+        r"Move the one that is on (.*), with (.*)\.$", str(caught.value)
+    ).groups()
+    a, b = (eval(f"x{call}", {"x": x, "mx": mx}) if str(x.ctx) == where else x for x in arrays)
+    assert (a + b).item() == 2
+
+
+def test_cupy_is_not_advised_where_it_would_break_mxnet(no_cupy, monkeypatch):
+    monkeypatch.setattr("numpy.__version__", "1.26.4")
+    with pytest.raises(mx.MXNetError, match=r"do not install it here.*new virtual environment"):
+        nd.ones(1, mx.gpu())

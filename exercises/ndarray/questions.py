@@ -115,7 +115,7 @@ blend = Question(
     mistakes=[
         Mistake(
             "uint8 overflow",
-            "The sum wrapped round before you halved it, so bright pixels came out dark. Convert "
+            "The sum of two bright pixels does not fit in uint8, even if half of it does. Convert "
             "before you add.",
             lambda solution, a, b: (a + b) // 2,
         ),

@@ -77,7 +77,8 @@ def check_gradient(
     for number, x in enumerate(xs):
         g = found.get(x.node) if x.node else None
         from_rule = np.zeros(x.shape) if g is None else NDArray(g, x.context).asnumpy()
-        from_nudging = _slopes(total, x, step)
+        with pause():
+            from_nudging = _slopes(total, x, step)
         errors = np.abs(from_rule - from_nudging) / np.maximum(np.abs(from_nudging), 1e-2)
         errors = np.nan_to_num(errors, nan=np.inf)
         at = tuple(int(i) for i in np.unravel_index(errors.argmax(), errors.shape))
@@ -89,10 +90,10 @@ def check_gradient(
 def _slopes(total: Callable[[], float], x: NDArray, step: float) -> npt.NDArray[np.float64]:
     slopes, values = np.zeros(x.shape), x.asnumpy()
     for at in np.ndindex(x.shape):
-        x.array[at] = values[at] + step
+        tape.write(x, at, values[at] + step)
         above = total()
-        x.array[at] = values[at] - step
+        tape.write(x, at, values[at] - step)
         below = total()
-        x.array[at] = values[at]
+        tape.write(x, at, values[at])
         slopes[at] = (above - below) / (2 * step)
     return slopes

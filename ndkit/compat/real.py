@@ -31,7 +31,10 @@ def real_mxnet() -> ModuleType:
     if importlib.util.find_spec("mxnet") is None:
         raise MXNetError(f"Real MXNet is not installed. {_HOW_TO_GET_IT}")
     if not np.__version__.startswith("1."):
-        raise MXNetError(f"Real MXNet cannot run on NumPy {np.__version__}. {_HOW_TO_GET_IT}")
+        cause = ", which CuPy needs" if importlib.util.find_spec("cupy") else ""
+        raise MXNetError(
+            f"Real MXNet cannot run on NumPy {np.__version__}{cause}. {_HOW_TO_GET_IT}"
+        )
     vars(np).setdefault("bool", bool)  # MXNet uses this alias, which NumPy 1.24 removed
     try:
         return importlib.import_module("mxnet")

@@ -6,7 +6,6 @@ They are the modes of `pack`. Each takes an (H, W, C) array and keeps its dtype 
 import numpy as np
 
 from ndkit.formats.picture import Pixels
-from ndkit.transforms import Inter
 from ndkit.transforms.resizing import resize
 
 __all__ = ["crop", "pad", "stretch"]
@@ -14,8 +13,7 @@ __all__ = ["crop", "pad", "stretch"]
 
 def stretch(image: Pixels, height: int, width: int) -> Pixels:
     """Keep everything, and give up the proportions."""
-    shrinking = height <= image.shape[0] and width <= image.shape[1]
-    return resize(image, height, width, Inter.AREA if shrinking else Inter.LINEAR)
+    return resize(image, height, width)
 
 
 def crop(image: Pixels, height: int, width: int) -> Pixels:

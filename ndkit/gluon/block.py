@@ -1,7 +1,6 @@
 """Blocks: a block is a function that owns parameters, and may be made of other blocks."""
 
 import re
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,7 +10,7 @@ from typing import Any, Self, TypeAlias
 
 from numpy.typing import DTypeLike
 
-from ndkit import nd
+from ndkit import nd, tape
 from ndkit.errors import MXNetError, OutOfScopeError
 from ndkit.gluon import files
 from ndkit.gluon.parameter import Devices, Init, Parameter
@@ -154,24 +153,29 @@ class Block:
         """All its parameters and its parts', or those whose names match the pattern `select`."""
         found = ParameterDict(self.params.prefix)
         for _, block in self.walk():
-            block._warn_of_lists()
-            params = [*block.params.values(), *block._own_params.values()]
-            for param in params:
+            block._refuse_lists()
+            for param in block._parameters():
                 if re.match(select or "", param.name):
                     found.update({param.name: param})
         return found
 
-    def _warn_of_lists(self) -> None:
+    def _refuse_lists(self) -> None:
+        """A layer or a parameter that only a plain list holds would never be trained or saved."""
         for name, value in vars(self).items():
+            if not isinstance(value, list | tuple | dict):
+                continue
             held = value.values() if isinstance(value, dict) else value
-            if isinstance(value, list | tuple | dict) and any(
-                isinstance(item, Block) and item not in self._children.values() for item in held
-            ):
-                warnings.warn(
-                    f"The layers in {type(self).__name__}.{name} will not be initialised, trained "
-                    f"or saved. Keep them in an nn.Sequential, not a {type(value).__name__}.",
-                    stacklevel=3,
-                )
+            if parts := [item for item in held if isinstance(item, Block | Parameter)]:
+                known = [part for _, block in self.walk() for part in (block, *block._parameters())]
+                if not set(parts) <= set(known):
+                    raise MXNetError(
+                        f"What is in {type(self).__name__}.{name} would not be initialised, "
+                        f"trained or saved, as it is a plain {type(value).__name__}. Keep layers "
+                        "in an nn.Sequential, and make parameters with self.params.get."
+                    )
+
+    def _parameters(self) -> list[Parameter]:
+        return [*self.params.values(), *self._own_params.values()]
 
     def initialize(
         self,
@@ -227,9 +231,10 @@ class HybridBlock(Block):
         if params:
             require_array(x)
         if any(param.deferred for param in params.values()):
-            self.infer_shape(x, *args)
-            for param in params.values():
-                param.finish_deferred_init()
+            with tape.updating:  # two threads may both bring the first batch
+                self.infer_shape(x, *args)
+                for param in params.values():
+                    param.finish_deferred_init()
         arrays = {name: param.data(x.context) for name, param in params.items()}
         return self.hybrid_forward(nd, x, *args, **arrays)
 

@@ -3,10 +3,11 @@
 from typing import Any
 
 from ndkit import nd
+from ndkit.arguments import class_numbers
 from ndkit.errors import MXNetError, ShapeError
 from ndkit.gluon.block import HybridBlock
 from ndkit.ndarray import NDArray
-from ndkit.ops.operands import require_array
+from ndkit.ops.operands import require_array, same_device, unpack
 
 __all__ = ["L1Loss", "L2Loss", "Loss", "SoftmaxCELoss", "SoftmaxCrossEntropyLoss"]
 
@@ -47,6 +48,24 @@ def _shaped_like(label: NDArray, pred: NDArray) -> NDArray:
             "SoftmaxCrossEntropyLoss()."
         )
     return label.reshape(pred.shape)
+
+
+def _check_classes(label: NDArray, classes: int, sample_weight: NDArray | None) -> None:
+    """A sample with a weight of 0 does not count, so it may have any label, such as -1."""
+    _, labels = unpack(label)
+    if sample_weight is not None and sample_weight.size == label.size:
+        same_device(label, sample_weight)
+        labels = labels.ravel()[sample_weight.array.ravel() != 0]
+    class_numbers(labels, classes)
+
+
+def _check_probabilities(label: NDArray) -> None:
+    _, labels = unpack(label)
+    if not ((labels >= 0) & (labels <= 1.001)).all():
+        raise MXNetError(
+            "With sparse_label=False each label is a probability, from 0 to 1. For class numbers, "
+            "leave sparse_label out."
+        )
 
 
 class L2Loss(Loss):
@@ -105,8 +124,10 @@ class SoftmaxCrossEntropyLoss(Loss):
                     f"labels have shape {label.shape}. The order is loss(scores, labels); for "
                     "one-hot labels, use SoftmaxCrossEntropyLoss(sparse_label=False)."
                 )
-            right = nd.pick(logs, label, self._axis, keepdims=True)
+            _check_classes(label, logs.shape[self._axis], sample_weight)
+            right = nd.pick(logs, label, self._axis, keepdims=True, mode="wrap")
         else:
+            _check_probabilities(label)
             right = nd.sum(logs * _shaped_like(label, logs), self._axis, keepdims=True)
         return self._per_sample(-right, sample_weight)
 

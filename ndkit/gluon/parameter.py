@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ndkit import autograd, nd, tape
+from ndkit import autograd, nd, rng, tape
 from ndkit import init as initializers
 from ndkit.arguments import Ints, as_dtype, as_ints, one_of
 from ndkit.context import CPU, Context, current_context, resolve
@@ -60,6 +60,7 @@ class Parameter:
         self._shape = None if shape is None else as_ints(shape, "shape")
         self._copies: dict[tuple[bool, int], NDArray] = {}
         self._deferred: tuple[initializers.Initializer, list[Context]] | None = None
+        self._stream: rng.keyed | None = None
         self._grad_req = "null"
         self.grad_req = grad_req
 
@@ -125,6 +126,7 @@ class Parameter:
             return
         fill = initializers.create(init or self.init or default_init or "uniform")
         self._deferred, self._copies = (fill, as_devices(ctx)), {}
+        self._stream = rng.own_stream()
         if (self.shape and all(self.shape)) or not self._allow_deferred_init:
             self.finish_deferred_init()
 
@@ -138,17 +140,19 @@ class Parameter:
                 "as in params.get('weight', shape=(3, 5))."
             )
         fill, devices = self._deferred
-        with autograd.pause():
+        # It draws as `initialize` would have, and not from whichever sample of a pipeline is first.
+        with autograd.pause(), rng.using(self._stream):
             values = nd.zeros(self.shape, CPU, self.dtype)
             fill._init_weight(self.name, values)
         self.place(values, devices)
 
     def place(self, values: NDArray, devices: Sequence[Context]) -> None:
         """Start again from a copy of `values` on each device."""
-        self.shape, self._deferred = values.shape, None
+        self.shape = values.shape
         values = values.detach().astype(self.dtype, copy=False)
         self._copies = {_slot(device): values.copyto(device) for device in devices}
         self._attach_grads()
+        self._deferred = self._stream = None  # last, as other threads wait only while it is set
 
     def set_data(self, data: Any) -> None:
         """Change the values, in place, on every device."""

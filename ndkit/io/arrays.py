@@ -82,8 +82,8 @@ class NDArrayIter(EpochIter):
         indices = np.array(job.indices)
 
         def rows(array: NDArray) -> NDArray:
-            with array.context:
-                return NDArray(array.array.take(indices, self._axis), array.context)
+            xp = array.xp
+            return NDArray(xp.take(array.array, xp.asarray(indices), self._axis), array.context)
 
         data = [rows(array) for _, array in self.data]
         return DataBatch(data, [rows(array) for _, array in self.label], job.pad)

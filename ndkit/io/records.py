@@ -1,6 +1,5 @@
 """ImageRecordIter: from a .rec file to batches that are ready for a network."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -26,6 +25,7 @@ from ndkit.io.picture_iter import Joiner, MXDataIter, labels_of, part_of
 from ndkit.io.protocol import BATCH_DTYPES, describe_data, describe_label
 from ndkit.io.record_steps import record_transform
 from ndkit.transforms import Transform
+from ndkit.transforms.ranges import are_for_unit_range
 
 # MXNet's arguments that tune its own reader, and those for features that ndkit lacks.
 _IGNORED = ["verbose", "device_id", "shuffle_chunk_size", "shuffle_chunk_seed"]
@@ -165,11 +165,10 @@ def _normaliser(
         )
     if dtype == "uint8" and (tables != values).any():
         raise MXNetError("uint8 cannot hold normalised values. Leave out mean, std and scale.")
-    if 0 < max(mean) <= 1 and min(std) < 1 and scale == 1:
-        warnings.warn(
+    if are_for_unit_range(mean, std) and (max(mean) > 0 or scale == 1):
+        raise MXNetError(
             "mean and std look meant for pixels in 0-1, but ImageRecordIter's are 0-255. "
-            "Multiply both by 255.",
-            stacklevel=3,
+            "Multiply both by 255, and leave scale at 1."
         )
     bits = "int16" if dtype == "float16" else dtype  # OpenCV 4 looks up no float16
     tables = tables.astype(dtype).view(bits)

@@ -23,6 +23,7 @@ from ndkit.ops import (
     reductions,
     shapes,
 )
+from ndkit.ops.operands import unpack_floats
 
 Operator: TypeAlias = Callable[[Any, Any], "NDArray"]
 
@@ -38,12 +39,12 @@ def _mask(op: Callable[..., Any], name: str) -> Operator:
 def _in_place(symbol: str, op: Callable[..., Any]) -> Operator:
     def update(x: "NDArray", other: Any) -> "NDArray":
         value = op(x, other)
-        if value.dtype != x.dtype:
+        if x.array.dtype.kind != "f" and value.array.dtype.kind == "f":
             raise MXNetError(
                 f"{symbol}= gives fractions, which this {x.array.dtype} array cannot hold. "
                 f"Write x = x {symbol} y, which makes a float32 array."
             )
-        if value.on_tape:
+        if value.node:
             raise MXNetError(
                 f"{symbol}= works in place, which would lose the gradient while recording. Write "
                 f"x = x {symbol} y, or update after the `with autograd.record():` block."
@@ -97,13 +98,22 @@ class NDArray(tape.Tensor):
         return grad if isinstance(grad, NDArray) else None
 
     def attach_grad(self, grad_req: str = "write") -> None:
-        """Make this a variable: each backward() will 'write' its `.grad`, or 'add' to it."""
+        """Make this a variable: each backward() will 'write' its `.grad`, or 'add' to it.
+
+        If it was itself recorded, the gradient also flows on to its inputs. `detach` stops that.
+        """
         one_of("grad_req", grad_req, ("write", "add", "null"))
-        self.node = None
-        if grad_req != "null":
+        if grad_req == "null":
+            if self.node and self.node.edges:
+                self.node.grad = None
+            else:
+                self.node = None
+            return
+        xp, x = unpack_floats(self, "A gradient")
+        if not (self.node and self.on_tape):
             self.node = tape.Node("variable", self)
-            self.node.grad = NDArray(self.xp.zeros(self.shape, self.dtype), self.context)
-            self.node.grad_req = grad_req
+        self.node.grad = NDArray(xp.zeros(x.shape, x.dtype), self.context)
+        self.node.grad_req = grad_req
 
     def backward(
         self, out_grad: "NDArray | None" = None, retain_graph: bool = False, train_mode: bool = True
@@ -176,7 +186,7 @@ class NDArray(tape.Tensor):
         return self.array.__dlpack_device__()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (self.asnumpy(), Context(self.context), self.is_mask)
+        return _restore, (self.asnumpy(), Context(self.context), self.mask_kind)
 
     # Showing
 
@@ -307,9 +317,9 @@ class NDArray(tape.Tensor):
     take = indexing.take
 
 
-def _restore(values: npt.NDArray[Any], ctx: Context, is_mask: bool = False) -> NDArray:
+def _restore(values: npt.NDArray[Any], ctx: Context, mask_kind: int = 0) -> NDArray:
     """Rebuild a pickled array. Stored pickles name this function, so it must keep its name."""
     ctx = resolve(ctx)
     restored = NDArray(move(values, CPU, ctx), ctx)
-    restored.is_mask = is_mask
+    restored.mask_kind = int(mask_kind)
     return restored

@@ -7,9 +7,11 @@ from numpy.typing import DTypeLike
 
 from ndkit import tape
 from ndkit.arguments import Array, Ints, as_dtype, as_ints
-from ndkit.context import CPU, Context, move, resolve, same_memory
+from ndkit.context import CPU, Context, move, resolve
+from ndkit.dtypes import check_fits
 from ndkit.errors import MXNetError, NotAnArrayError, ShapeError
 from ndkit.ndarray.core import NDArray
+from ndkit.ops.operands import refuse_recorded
 
 
 def as_shape(shape: Ints) -> tuple[int, ...]:
@@ -29,10 +31,10 @@ def deliver(values: Array, ctx: Context, out: NDArray | None) -> NDArray:
     return made if out is None else tape.overwrite(out, made)
 
 
-def _holds_recorded(value: object) -> bool:
-    if isinstance(value, list | tuple):
-        return any(map(_holds_recorded, value))
-    return isinstance(value, NDArray) and value.on_tape
+def converted(values: Array, dtype: DTypeLike | None) -> Array:
+    """A row-major copy in `dtype`, if the values fit it."""
+    check_fits(values, wanted := as_dtype(dtype))
+    return values.astype(wanted, order="C")
 
 
 def array(source_array: Any, ctx: Context | None = None, dtype: DTypeLike | None = None) -> NDArray:
@@ -44,10 +46,9 @@ def array(source_array: Any, ctx: Context | None = None, dtype: DTypeLike | None
     ctx = resolve(ctx)
     if isinstance(source_array, NDArray):
         return source_array.astype(dtype or source_array.dtype, copy=False).copyto(ctx)
-    if tape.recording.get() and _holds_recorded(source_array):
-        raise NotAnArrayError(
-            "nd.array would copy the numbers out of these arrays and lose their gradient. Join "
-            "them with nd.stack(*arrays) or nd.concat(*arrays, dim=0)."
+    if tape.recording.get():
+        refuse_recorded(
+            "nd.array", source_array, "Use nd.stack(*arrays) or nd.concat(*arrays, dim=0)."
         )
     try:
         values = tape.to_numpy(source_array)
@@ -62,8 +63,8 @@ def array(source_array: Any, ctx: Context | None = None, dtype: DTypeLike | None
         )
     if dtype is None and hasattr(source_array, "asnumpy"):
         dtype = values.dtype
-    values = values.astype(as_dtype(dtype), order="C")
-    return NDArray(values if same_memory(CPU, ctx) else move(values, CPU, ctx), ctx)
+    values = converted(values, dtype)
+    return NDArray(values if ctx.device_type != "gpu" else move(values, CPU, ctx), ctx)
 
 
 def full(
@@ -75,7 +76,8 @@ def full(
 ) -> NDArray:
     """An array with `val` everywhere."""
     ctx = resolve(ctx)
-    number = np.asarray(val).astype(as_dtype(dtype))  # so that 300 wraps round in uint8
+    refuse_recorded("nd.full", val, "Use x.broadcast_to(shape).")
+    number = converted(np.asarray(val), dtype)
     return deliver(ctx.xp.full(as_shape(shape), number.item(), number.dtype), ctx, out)
 
 
@@ -135,7 +137,7 @@ def arange(
     if step == 0:
         raise MXNetError("arange's step cannot be 0. Use nd.full for a repeated value.")
     start, stop = (0, start) if stop is None else (start, stop)
-    values = ctx.xp.arange(start, stop, step, dtype="float64").astype(as_dtype(dtype))
+    values = converted(ctx.xp.arange(start, stop, step, dtype="float64"), dtype)
     return NDArray(values.repeat(repeat), ctx)
 
 
@@ -149,4 +151,4 @@ def linspace(
 ) -> NDArray:
     """`num` evenly spaced numbers from `start` to `stop`."""
     ctx = resolve(ctx)
-    return NDArray(ctx.xp.linspace(start, stop, num, endpoint).astype(as_dtype(dtype)), ctx)
+    return NDArray(converted(ctx.xp.linspace(start, stop, num, endpoint), dtype), ctx)

@@ -39,10 +39,13 @@ def _is_picture(values: Array) -> bool:
 
 
 def _thumbnail(values: Array) -> str:
-    from ndkit.formats import picture  # here, so that arrays alone do not load Pillow
+    from PIL import Image  # here, so that arrays alone do not load Pillow
+
+    from ndkit.formats import picture
 
     step = -(-max(values.shape) // THUMBNAIL_SIDE)
-    png = picture.encode(np.ascontiguousarray(values[::step, ::step]))
+    whole = Image.fromarray(values[:, :, 0] if values.shape[2] == 1 else values)
+    png = picture.encode(np.asarray(whole.reduce(step)))
     return f'<img alt="the array as a picture" src="{data_uri(png, "image/png")}">'
 
 

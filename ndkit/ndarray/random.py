@@ -9,7 +9,8 @@ from ndkit.arguments import Ints, as_dtype, as_ints
 from ndkit.context import Context, resolve
 from ndkit.errors import MXNetError
 from ndkit.ndarray.core import NDArray
-from ndkit.ndarray.creation import as_shape, deliver
+from ndkit.ndarray.creation import as_shape, converted, deliver
+from ndkit.ops.indexing import gather
 from ndkit.ops.operands import same_shape, unpack
 
 __all__ = ["multinomial", "normal", "randint", "randn", "shuffle", "uniform"]
@@ -34,18 +35,18 @@ def _stretch(
     out: NDArray | None,
 ) -> NDArray:
     """shift + scale * a standard draw. Arrays give one distribution for each of their elements."""
-    a: Any = shift
-    b: Any = scale
-    if isinstance(a, NDArray) or isinstance(b, NDArray):
+    if isinstance(shift, NDArray) or isinstance(scale, NDArray):
+        a: Any = shift
+        b: Any = scale
         same_shape("A random function", a, b)
         each = as_ints(shape or (), "shape")
-        shape, dtype, ctx = a.shape + each, dtype or a.dtype, a.context
-        ctx.activate()
-        a, b = (x.array.reshape(x.shape + (1,) * len(each)) for x in (a, b))
+        standard = _stretch(draw, 0, 1, a.shape + each, dtype or a.dtype, a.context, None)
+        a, b = (x.astype(standard.dtype).reshape(x.shape + (1,) * len(each)) for x in (a, b))
+        return standard * b + a if out is None else (standard * b + a).copyto(out)
     shape, dtype, ctx = _plan(shape, dtype, ctx, out)
     precision = "float64" if dtype == as_dtype("float64") else "float32"
-    standard = getattr(rng.generator_for(ctx), draw)(shape, dtype=precision)
-    return deliver((standard * b + a).astype(dtype, copy=False), ctx, out)
+    values = getattr(rng.generator_for(ctx), draw)(shape, dtype=precision) * scale + shift
+    return deliver(values if values.dtype == dtype else converted(values, dtype), ctx, out)
 
 
 def normal(
@@ -93,13 +94,13 @@ def randint(
     if low >= high:
         raise MXNetError(f"randint leaves out `high`, so {high} must be above low={low}.")
     shape, dtype, ctx = _plan(shape, dtype or "int32", ctx, out)
-    return deliver(rng.generator_for(ctx).integers(low, high, shape).astype(dtype), ctx, out)
+    return deliver(converted(rng.generator_for(ctx).integers(low, high, shape), dtype), ctx, out)
 
 
 def shuffle(data: NDArray, *, out: NDArray | None = None) -> NDArray:
     """A copy with the first axis in a random order."""
     _, x = unpack(data)
-    return deliver(x[rng.generator_for(data.context).random(len(x)).argsort()], data.context, out)
+    return gather("shuffle", data, (rng.generator_for(data.context).random(len(x)).argsort(),), out)
 
 
 def multinomial(
@@ -107,8 +108,13 @@ def multinomial(
 ) -> NDArray:
     """Draw positions along the last axis of `data`, which holds their probabilities."""
     xp, x = unpack(data)
+    if not ((x >= 0).all() and (abs(x.sum(axis=-1, dtype="float64") - 1) < 0.02).all()):
+        raise MXNetError(
+            "multinomial needs probabilities: none negative, and adding up to 1 along the last "
+            "axis. For weights, divide by x.sum(axis=-1, keepdims=True); for scores, use softmax."
+        )
     each = as_ints(shape, "shape")
     limits = xp.cumsum(x, axis=-1).reshape((*x.shape[:-1], *(1 for _ in each), -1))
     draws = rng.generator_for(data.context).random((*x.shape[:-1], *each, 1))
-    positions = (draws >= limits[..., :-1]).sum(axis=-1, keepdims=True).astype(as_dtype(dtype))
+    positions = converted((draws >= limits[..., :-1]).sum(axis=-1, keepdims=True), dtype)
     return deliver(positions.reshape(x.shape[:-1] + each or 1), data.context, out)

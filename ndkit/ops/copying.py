@@ -5,17 +5,20 @@ from numpy.typing import DTypeLike
 from ndkit import tape
 from ndkit.arguments import as_dtype
 from ndkit.context import Context, move, resolve
+from ndkit.dtypes import check_fits
 from ndkit.ops.operands import unpack
 from ndkit.tape import T, result
 
 
 def astype(data: T, dtype: DTypeLike, copy: bool = True) -> T:
-    """Convert to another dtype. Floats lose their fraction; integers that do not fit wrap round."""
+    """Convert to another dtype. Floats lose their fraction; a value too large is an error."""
     _, x = unpack(data)
     wanted = as_dtype(dtype)
     if not copy and x.dtype == wanted:
         return data
-    return result("astype", x.astype(wanted), (data, lambda g: g), dtype=wanted)
+    check_fits(x, wanted)
+    rule = (lambda g: g) if wanted.kind == "f" else None  # whole numbers are flat, as floor is
+    return result("astype", x.astype(wanted), (data, rule), dtype=wanted)
 
 
 def copyto(data: T, other: T | Context) -> T:
@@ -24,7 +27,7 @@ def copyto(data: T, other: T | Context) -> T:
         return tape.overwrite(other, data)
     here, there = data.context, resolve(other)
     output = type(data)(move(data.array, here, there), there)
-    output.is_mask = data.is_mask
+    output.mask_kind = data.mask_kind
     if tape.recording.get():
         tape.record("copy", output, [(data, lambda g: move(g, there, here))])
     return output

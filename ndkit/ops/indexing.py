@@ -5,11 +5,12 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ndkit import tape
-from ndkit.arguments import Array, as_axis, as_dtype, one_of
+from ndkit import dtypes, masks, tape
+from ndkit.arguments import Array, as_axis, as_dtype, class_numbers, one_of
 from ndkit.context import CPU, move, same_memory
 from ndkit.errors import MXNetError, NotAnArrayError, ShapeError
-from ndkit.ops.operands import same_device, unpack
+from ndkit.ops import on_gpu
+from ndkit.ops.operands import refuse_recorded, same_device, unpack
 from ndkit.ops.shapes import broadcast_to, settled, view
 from ndkit.tape import Rule, T, Tensor, result
 
@@ -44,29 +45,46 @@ def gather(name: str, data: T, key: Key, out: T | None = None) -> T:
     _, x = unpack(data)
     y = x[key]
     output = result(name, y, (data, _scatter(data, key, y.shape)), out=out)
-    output.is_mask = data.is_mask and out is None
+    if out is None:
+        output.mask_kind = data.mask_kind
     return output
 
 
-def _as_part(part: Any, data: Tensor) -> Any:
-    """One item of a user's key. An array becomes bool (a mask) or int64 (positions)."""
+def _as_part(part: Any, data: Tensor) -> tuple[Any, int]:
+    """One item of a user's key, and its kind. An array becomes bool (a mask) or int64."""
+    if type(part) in (int, slice):
+        return part, masks.PLAIN
     if isinstance(part, Tensor):
-        index, context, is_mask = part.array, part.context, part.selects
+        index, context, kind = part.array, part.context, part.mask_kind
     elif isinstance(part, list | tuple | range | np.ndarray):
-        index, context, is_mask = np.asarray(part), CPU, False
+        index, context = np.asarray(part), CPU
+        # Floats from outside may be a mask that went through asnumpy().
+        kind = masks.MIXED if index.dtype.kind == "f" else masks.PLAIN
     elif isinstance(part, float | np.floating):
-        raise IndexError(f"A position is a whole number, not {part}. Use int(i), or // for /.")
+        raise _not_whole(part)
     else:
-        return int(part) if isinstance(part, int | np.integer) else part
+        return int(part) if isinstance(part, int | np.integer) else part, masks.PLAIN
     if not same_memory(context, data.context):
         index = move(index, context, data.context)
-    index = data.xp.asarray(index).astype(bool if is_mask or index.dtype == bool else "int64")
-    return index if index.ndim else int(index)
+    index = data.xp.asarray(index)
+    index = index.astype(bool) if masks.selects(index, kind) else _whole(index)
+    return index if index.ndim else int(index), kind
+
+
+def _whole(positions: Array) -> Array:
+    if positions.dtype.kind == "f" and (broken := positions // 1 != positions).any():
+        raise _not_whole(positions.ravel()[broken.ravel()][0].item())
+    return positions.astype("int64")
+
+
+def _not_whole(position: Any) -> IndexError:
+    return IndexError(f"A position is a whole number, not {position}. Use int(i), or // for /.")
 
 
 def _as_key(key: Any, data: Tensor) -> Key:
     """A user's key, checked against the shape: CuPy would let bad positions wrap round."""
-    parts = tuple(_as_part(part, data) for part in (key if isinstance(key, tuple) else (key,)))
+    pairs = [_as_part(part, data) for part in (key if isinstance(key, tuple) else (key,))]
+    parts = tuple([part for part, _ in pairs])
     spans = [
         0 if part is None or part is ... else part.ndim if _is_mask(part) else 1 for part in parts
     ]
@@ -76,7 +94,7 @@ def _as_key(key: Any, data: Tensor) -> Key:
             f"{len(data.shape)}. Give one position or slice for each axis, or fewer."
         )
     axis = 0
-    for part, span in zip(parts, spans, strict=True):
+    for (part, kind), span in zip(pairs, spans, strict=True):
         lengths = data.shape[axis : axis + span]
         if _is_mask(part) and part.shape != lengths:
             raise IndexError(
@@ -84,6 +102,7 @@ def _as_key(key: Any, data: Tensor) -> Key:
                 "Compare an array of that shape to make it."
             )
         if _is_array(part) and not _is_mask(part):
+            masks.refuse_if_doubtful(part, kind, data.shape[axis:])
             _check_positions(part, lengths[0], axis)
         if isinstance(part, int) and not -lengths[0] <= part < lengths[0]:
             raise _outside(part, lengths[0], axis)
@@ -130,25 +149,29 @@ def setitem(data: T, key: Any, value: Any) -> None:
     """x[key] = value, in place. The value is broadcast, and converted to x's dtype and device."""
     if isinstance(value, Tensor) and value.on_tape and tape.recording.get():
         if not _is_everything(key):
-            raise MXNetError(
-                "Filling an array piece by piece would lose the gradient. Collect the pieces in a "
-                "list and join them with nd.stack or nd.concat, or use nd.where."
-            )
+            raise MXNetError(tape.PIECE_BY_PIECE)
         tape.overwrite(data, broadcast_to(value, data.shape))
         return
     parts = _as_key(key, data)
     if isinstance(value, Tensor):
         new, context = value.array, value.context
+        if value.mask_kind and not data.mask_kind:
+            data.mask_kind = masks.MIXED
         if value.writes is data.writes:  # a view of `data`: CuPy does not allow for the overlap
             new = move(new, context, context)
     else:
+        refuse_recorded("Assigning a list", value, "Join its items with nd.stack or nd.concat.")
         new, context = np.asarray(value), CPU
         if new.dtype.kind not in "biuf":
             raise NotAnArrayError(f"Only numbers can go into an array, not {value!r}.")
     if new.ndim and not same_memory(context, data.context):
         new = move(new, context, data.context)
-    new = data.xp.asarray(new).astype(data.array.dtype, copy=False)
+    xp, new = data.xp, data.xp.asarray(new)
+    dtypes.check_fits(new, data.array.dtype)
+    new = new.astype(data.array.dtype, copy=False)
     try:
+        if xp is not np and new.size > 1 and any(_is_array(p) and not _is_mask(p) for p in parts):
+            new = on_gpu.last_wins(xp, data.shape, parts, new)
         tape.write(data, parts, new.reshape(()) if new.size == 1 else new)
     except ValueError:
         raise ShapeError(
@@ -162,7 +185,7 @@ def _positions(data: Tensor, indices: Tensor, axis: int, mode: str) -> Array:
     same_device(data, indices)
     one_of("mode", mode, ("clip", "wrap", "raise"))
     xp, length = data.xp, data.shape[axis]
-    positions = indices.array.astype("int64")
+    positions = _whole(indices.array)
     if mode == "raise":
         _check_positions(positions, length, axis)
     return xp.clip(positions, 0, length - 1) if mode == "clip" else positions % length
@@ -170,13 +193,15 @@ def _positions(data: Tensor, indices: Tensor, axis: int, mode: str) -> Array:
 
 def each_line(data: Tensor, positions: Array, axis: int) -> Key:
     """The key that takes, from each line along `axis`, that line's own `positions`."""
-    key = list(data.xp.ix_(*map(data.xp.arange, positions.shape)))
+    xp, axes = data.xp, range(positions.ndim)
+    lines = [[n if j == i else 1 for j in axes] for i, n in enumerate(positions.shape)]
+    key = [xp.arange(n).reshape(line) for n, line in zip(positions.shape, lines, strict=True)]
     key[axis] = positions
     return tuple(key)
 
 
-def take(a: T, indices: T, axis: int = 0, mode: str = "clip", *, out: T | None = None) -> T:
-    """Whole slices along `axis`, such as rows. Positions outside it are clipped: -1 means 0."""
+def take(a: T, indices: T, axis: int = 0, mode: str = "raise", *, out: T | None = None) -> T:
+    """Whole slices along `axis`, such as rows. -1 is the last. `mode` may be 'clip' or 'wrap'."""
     _, x = unpack(a)
     at = as_axis(axis, x.shape)
     return gather("take", a, along(at, _positions(a, indices, at, mode)), out)
@@ -187,7 +212,7 @@ def pick(
     index: T,
     axis: int = -1,
     keepdims: bool = False,
-    mode: str = "clip",
+    mode: str = "raise",
     *,
     out: T | None = None,
 ) -> T:
@@ -216,5 +241,6 @@ def one_hot(
 ) -> T:
     """For each label, a row of `depth` zeros with a 1 at that position."""
     xp, x = unpack(indices)
+    class_numbers(x, depth, "depth allows")
     y = xp.where(x.astype("int64")[..., None] == xp.arange(depth), on_value, off_value)
     return result("one_hot", y, (indices, None), dtype=as_dtype(dtype), out=out)

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from ndkit.arguments import as_axis, as_ints, one_of
+from ndkit.dtypes import check_fits
 from ndkit.errors import ShapeError
 from ndkit.ops.indexing import along, gather
-from ndkit.ops.operands import one_by_one, same_kind, same_shape, unpack
+from ndkit.ops.operands import one_by_one, refuse_recorded, same_kind, same_shape, unpack
 from ndkit.tape import Rule, T, result
 
 
@@ -97,6 +98,8 @@ def pad(
         )
     widths = list(zip(flat[::2], flat[1::2], strict=True))
     if mode == "constant":
+        refuse_recorded("constant_value", constant_value, "Join the border on with nd.concat.")
+        check_fits(np.asarray(constant_value), x.dtype)
         middle = tuple(slice(w[0], w[0] + n) for w, n in zip(widths, x.shape, strict=True))
         y = xp.pad(x, widths, constant_values=constant_value)
         return result("pad", y, (data, _part(middle)), out=out)

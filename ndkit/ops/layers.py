@@ -174,7 +174,8 @@ def BatchNorm(
     var = average(centred * centred) if from_batch else moving_var.array.reshape(per_channel)
     if from_batch:
         for moving, now in ((moving_mean, mean), (moving_var, var)):
-            tape.write(moving, ..., momentum * moving.array + (1 - momentum) * now.ravel())
+            with tape.updating:
+                tape.write(moving, ..., momentum * moving.array + (1 - momentum) * now.ravel())
     deviation = xp.sqrt(var + eps)
     standard = centred / deviation
     scale = 1 if fix_gamma else gamma.array.reshape(per_channel)

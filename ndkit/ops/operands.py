@@ -8,7 +8,7 @@ import numpy as np
 from ndkit.arguments import Array
 from ndkit.context import same_memory
 from ndkit.errors import MXNetError, NotAnArrayError, ShapeError
-from ndkit.tape import Tensor
+from ndkit.tape import Tensor, recording
 
 _FIXES = {
     "NoneType": "If this is x.grad, call x.attach_grad() first, and again after x = x - step.",
@@ -35,8 +35,9 @@ def one_by_one(op: str, arrays: Sequence[object]) -> None:
 
 def unpack(data: Tensor) -> tuple[ModuleType, Array]:
     """The module to compute with (NumPy or CuPy), and the plain array inside `data`."""
-    require_array(data)
-    return data.xp, data.array
+    if not isinstance(data, Tensor):
+        require_array(data)
+    return data.context.xp, data.array
 
 
 def unpack_floats(data: Tensor, op: str) -> tuple[ModuleType, Array]:
@@ -50,17 +51,35 @@ def unpack_floats(data: Tensor, op: str) -> tuple[ModuleType, Array]:
     return xp, x
 
 
+def unpack_real(data: Tensor) -> tuple[ModuleType, Array]:
+    """`unpack`, for an op whose results have fractions: integers become float32."""
+    xp, x = unpack(data)
+    return xp, x if x.dtype.kind == "f" else x.astype("float32")
+
+
+def refuse_recorded(what: str, value: object, fix: str) -> None:
+    """Refuse a recorded array, or a list with one, where only its numbers would be used."""
+    if isinstance(value, list | tuple):
+        for item in value if recording.get() else ():
+            refuse_recorded(what, item, fix)
+    elif isinstance(value, Tensor) and value.on_tape and recording.get():
+        raise NotAnArrayError(
+            f"{what} would copy the numbers out of a recorded array, and lose their gradient. "
+            f"{fix} If it is meant as a constant, give x.detach()."
+        )
+
+
 def same_device(first: Tensor, *others: Tensor) -> None:
     """Refuse arrays that live in different memories."""
     require_array(first)
     for other in others:
         require_array(other)
         if not same_memory(first.context, other.context):
-            ctx = first.context if first.context.device_type == "gpu" else other.context
+            stays, moves = (first, other) if first.context.device_type == "gpu" else (other, first)
             raise MXNetError(
                 f"One array is on {first.context} and another on {other.context}, but an operation "
-                "needs all its arrays on one device. Move them first: "
-                f"x = x.as_in_context(mx.gpu({ctx.device_id}))."
+                f"needs all its arrays on one device. Move the one that is on {moves.context}, "
+                f"with .as_in_context(mx.gpu({stays.context.device_id}))."
             )
 
 

@@ -1,13 +1,15 @@
 """Ops that put elements in order. Equal elements keep the order that they had."""
 
+import numpy as np
 from numpy.typing import DTypeLike
 
+from ndkit import masks
 from ndkit.arguments import Array, as_axis, as_dtype, one_of
 from ndkit.errors import ShapeError
 from ndkit.ops.indexing import along, each_line, gather
 from ndkit.ops.operands import unpack
 from ndkit.ops.shapes import reshape
-from ndkit.tape import T, result
+from ndkit.tape import T, overwrite, result
 
 
 def _order(data: T, axis: int | None, is_ascend: bool) -> tuple[T, int, Array]:
@@ -19,6 +21,18 @@ def _order(data: T, axis: int | None, is_ascend: bool) -> tuple[T, int, Array]:
     if not is_ascend:
         x = -x if x.dtype.kind == "f" else ~x  # ~ reverses integers' order, unsigned ones too
     return data, at, xp.argsort(x, axis=at, kind="stable")
+
+
+def as_positions(
+    name: str, positions: Array, data: T, length: int, dtype: DTypeLike, out: T | None
+) -> T:
+    """Finish an op that finds positions along an axis. Past 2**24, float32 becomes float64."""
+    wanted = as_dtype(dtype)
+    if wanted.kind == "f" and length - 1 > 2 ** (np.finfo(wanted).nmant + 1):
+        wanted = np.dtype("float64")
+    found = result(name, positions, (data, None), dtype=wanted)
+    found.mask_kind = masks.PLAIN
+    return found if out is None else overwrite(out, found)
 
 
 def sort(data: T, axis: int | None = -1, is_ascend: bool = True, *, out: T | None = None) -> T:
@@ -36,8 +50,8 @@ def argsort(
     out: T | None = None,
 ) -> T:
     """The positions that would sort the array along `axis`."""
-    data, _, order = _order(data, axis, is_ascend)
-    return result("argsort", order, (data, None), dtype=as_dtype(dtype), out=out)
+    data, at, order = _order(data, axis, is_ascend)
+    return as_positions("argsort", order, data, data.shape[at], dtype, out)
 
 
 def topk(
@@ -64,8 +78,10 @@ def topk(
     if ret_typ == "mask":
         chosen = data.xp.zeros(lines.shape, bool)
         chosen[key] = True
-        return result("topk", chosen.reshape(data.shape), (data, None), out=out)
+        mask = result("topk", chosen.reshape(data.shape), (data, None), out=out)
+        mask.mask_kind = masks.MASK
+        return mask
     if ret_typ == "value":
         return gather("topk", lines, key, out)
-    indices = result("topk", best, (lines, None), dtype=as_dtype(dtype), out=out)
+    indices = as_positions("topk", best, lines, lines.shape[at], dtype, out)
     return [gather("topk", lines, key), indices] if ret_typ == "both" else indices

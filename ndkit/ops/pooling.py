@@ -43,6 +43,11 @@ def Pooling(
     if down.pad >= down.kernel or across.pad >= across.kernel:
         raise ShapeError(f"Pooling got pad={pad}, which must be smaller than kernel={kernel}.")
 
+    if any((s.stops - 1) * s.stride >= s.inside.stop for s in (down, across)):
+        raise ShapeError(
+            f"With pooling_convention='full' (ceil_mode) and stride={stride}, the last window "
+            f"lies wholly outside the data {x.shape}. Use 'valid', or a smaller stride or pad."
+        )
     return offsets.pooling(data, pool_type, down, across, count_include_pad, out)
 
 

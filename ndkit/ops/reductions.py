@@ -5,8 +5,10 @@ from math import prod as product
 from typing import TypeAlias
 
 from ndkit.arguments import Array, Ints, as_axes, as_axis, one_of
+from ndkit.dtypes import exactly
 from ndkit.errors import ShapeError
-from ndkit.ops.operands import unpack
+from ndkit.ops.operands import unpack, unpack_real
+from ndkit.ops.ordering import as_positions
 from ndkit.tape import T, Tensor, result
 
 Axes: TypeAlias = Ints | None
@@ -22,7 +24,7 @@ def _finish(
     name: str,
     data: T,
     y: Array,
-    slope: Callable[[], Array | float] | None,
+    slope: Callable[[], Array | float],
     axes: tuple[int, ...],
     keepdims: bool,
     out: T | None,
@@ -30,18 +32,24 @@ def _finish(
     """Record a reduction. `y` still has the reduced axes; `slope()` is dy/dx for each element."""
 
     def rule(g: Array) -> Array:
-        assert slope is not None
         return data.xp.broadcast_to(g.reshape(y.shape) * slope(), data.shape)
 
     shape = y.shape if keepdims else [n for i, n in enumerate(y.shape) if i not in axes]
-    return result(name, y.reshape(shape), (data, rule if slope else None), dtype=y.dtype, out=out)
+    return result(name, y.reshape(shape), (data, rule), dtype=y.dtype, out=out)
 
 
 def _total(x: Array, axes: tuple[int, ...]) -> Array:
     """The sum, in a dtype wide enough: a float32 total drifts by 3% over a photo's pixels."""
     if x.dtype.kind == "f":
         return x.sum(axis=axes, keepdims=True, dtype="float64").astype(x.dtype)
-    return x.sum(axis=axes, keepdims=True, dtype="int64" if x.itemsize == 1 else x.dtype)
+    if x.itemsize == 1:
+        return x.sum(axis=axes, keepdims=True, dtype="int64")
+    return exactly("sum", lambda x: x.sum(axis=axes, keepdims=True, dtype=x.dtype), x)
+
+
+def _shares(ties: Array, axes: tuple[int, ...], like: Array) -> Array:
+    counts = ties.sum(axis=axes, keepdims=True)
+    return ties * (1 / counts.clip(1, None)).astype(like.dtype)
 
 
 def _not_empty(op: str, data: Tensor) -> None:
@@ -103,12 +111,12 @@ def max(
     *,
     out: T | None = None,
 ) -> T:
-    """The largest element. The slope is 1 at every element that equals it, else 0."""
+    """The largest element. Its slope of 1 is shared among the elements that equal it."""
     _, x = unpack(data)
     _not_empty("max", data)
     axes = _axes(data, axis, exclude)
     y = x.max(axis=axes, keepdims=True)
-    return _finish("max", data, y, lambda: x == y, axes, keepdims, out)
+    return _finish("max", data, y, lambda: _shares(x == y, axes, x), axes, keepdims, out)
 
 
 def min(
@@ -119,12 +127,12 @@ def min(
     *,
     out: T | None = None,
 ) -> T:
-    """The smallest element. The slope is 1 at every element that equals it, else 0."""
+    """The smallest element. Its slope of 1 is shared among the elements that equal it."""
     _, x = unpack(data)
     _not_empty("min", data)
     axes = _axes(data, axis, exclude)
     y = x.min(axis=axes, keepdims=True)
-    return _finish("min", data, y, lambda: x == y, axes, keepdims, out)
+    return _finish("min", data, y, lambda: _shares(x == y, axes, x), axes, keepdims, out)
 
 
 def prod(
@@ -138,12 +146,13 @@ def prod(
     """Multiply the elements together. Each one's slope is the product of the others, y / x."""
     _, x = unpack(data)
     axes = _axes(data, axis, exclude)
-    y = x.prod(axis=axes, keepdims=True, dtype=x.dtype)
+    y = exactly("prod", lambda x: x.prod(axis=axes, keepdims=True, dtype=x.dtype), x)
 
     def others() -> Array:  # y / x, without dividing by a zero
         zero = x == 0
         no_other_zero = zero.sum(axis=axes, keepdims=True) == zero
-        return (x + zero).prod(axis=axes, keepdims=True) / (x + zero) * no_other_zero
+        wide = (x + zero).astype("float64")  # y may be too small or large, where y / x is not
+        return wide.prod(axis=axes, keepdims=True) / wide * no_other_zero
 
     return _finish("prod", data, y, others, axes, keepdims, out)
 
@@ -152,20 +161,21 @@ def norm(
     data: T, ord: int = 2, axis: Axes = None, *, keepdims: bool = False, out: T | None = None
 ) -> T:
     """The length, sqrt(sum(x**2)), whose slope is x / length. With ord=1, sum(abs(x))."""
-    xp, x = unpack(data)
+    xp, x = unpack_real(data)
     one_of("ord", ord, (1, 2))
     axes = _axes(data, axis)
     wide = x.astype("float64")  # squares overflow long before the length does
     y = ((xp.abs(wide) ** ord).sum(axis=axes, keepdims=True) ** (1 / ord)).astype(x.dtype)
-    return _finish("norm", data, y, lambda: x / y if ord == 2 else xp.sign(x), axes, keepdims, out)
+    slope = (lambda: x / (y + (y == 0))) if ord == 2 else lambda: xp.sign(x)
+    return _finish("norm", data, y, slope, axes, keepdims, out)
 
 
 def _position(name: str, data: T, axis: int | None, keepdims: bool, out: T | None) -> T:
     xp, x = unpack(data)
     _not_empty(name, data)
     axis = None if axis is None else as_axis(axis, x.shape)
-    y = getattr(xp, name)(x, axis=axis, keepdims=True).astype("float32")
-    return _finish(name, data, y, None, _axes(data, axis), keepdims, out)
+    y = getattr(xp, name)(x, axis=axis, keepdims=keepdims)
+    return as_positions(name, y, data, x.size if axis is None else x.shape[axis], "float32", out)
 
 
 def argmax(data: T, axis: int | None = None, keepdims: bool = False, *, out: T | None = None) -> T:

@@ -26,7 +26,8 @@ def settled(data: tape.Tensor) -> Array:
 def view(name: str, data: T, value: Array, rule: Rule) -> T:
     """Like `result`, but `value` keeps sharing memory with `data`."""
     output = type(data)(value, data.context)
-    output.writes, output.is_mask = data.writes, data.is_mask
+    output.writes, output.mask_kind = data.writes, data.mask_kind
+    output.viewed_at = data.writes[0]
     if tape.recording.get():
         tape.record(name, output, [(data, rule)])
     return output

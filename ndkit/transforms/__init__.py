@@ -17,8 +17,9 @@ from ndkit.transforms.colour import (
 from ndkit.transforms.combine import Compose, Lambda, RandomApply, RandomChoice
 from ndkit.transforms.convert import HWC2CHW, Decode, Normalize, ToTensor
 from ndkit.transforms.filters import Convolve, GaussianBlur, GaussianNoise, RandomErasing
+from ndkit.transforms.interpolation import Inter
 from ndkit.transforms.levels import augmentation_level
-from ndkit.transforms.resizing import CenterCrop, Inter, Pad, RandomCrop, RandomResizedCrop, Resize
+from ndkit.transforms.resizing import CenterCrop, Pad, RandomCrop, RandomResizedCrop, Resize
 from ndkit.transforms.warping import (
     RandomAffine,
     RandomHorizontalFlip,

@@ -1,6 +1,8 @@
 """What every transform shares: drawing its parameters, applying them, and printing itself."""
 
+import copy
 import inspect
+import io
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -10,8 +12,12 @@ from PIL import Image
 from ndkit.arguments import Array, Span, whole
 from ndkit.context import cpu
 from ndkit.errors import MXNetError
+from ndkit.formats import picture
 from ndkit.ndarray import NDArray
+from ndkit.ops.operands import refuse_recorded
 from ndkit.rng import current
+from ndkit.transforms import label_maps
+from ndkit.transforms.interpolation import Inter
 
 Params: TypeAlias = dict[str, Any]
 
@@ -40,17 +46,37 @@ class Transform:
         raise NotImplementedError(f"{type(self).__name__} needs an apply(self, image) method.")
 
     def __call__(self, image: Any) -> Any:
-        return self.record(image)[0]
+        return self._record(image)[0]
 
     def record(self, image: Any) -> tuple[Any, Params]:
         """Transform `image`. Return the result and the parameters that were drawn."""
+        result, params = self._record(image)
+        return result, label_maps.drawn_for(image, params)
+
+    def replay(self, image: Any, params: Params, *, mask: bool | None = None) -> Any:
+        """Transform `image` with parameters from `record`. Nothing new is drawn.
+
+        A mask is moved in the same way, but keeps exactly its labels. Unless `mask` says, an array
+        counts as one if it has at most 32 different values and is not the recorded picture.
+        """
+        mask = label_maps.is_mask(image, params) if mask is None else mask
+        return self._replay(image, params, mask)
+
+    def _record(self, image: Any) -> tuple[Any, Params]:
         pixels = self._unwrap(image)
         params = self.draw(pixels)
         return self._wrap(self.apply(pixels, **params), image), params
 
-    def replay(self, image: Any, params: Params) -> Any:
-        """Transform `image` with parameters from `record`. Nothing new is drawn."""
-        return self._wrap(self.apply(self._unwrap(image), **params), image)
+    def _replay(self, image: Any, params: Params, mask: bool) -> Any:
+        if not mask:
+            return self._wrap(self.apply(self._unwrap(image), **params), image)
+        labels = as_array(np.asarray(image) if isinstance(image, Image.Image) else image)
+        return self._wrap(self._on_mask(np.atleast_3d(labels), params), image)
+
+    def _on_mask(self, labels: Array, params: Params) -> Array:
+        result = self.apply(labels, **params)
+        label_maps.check_labels(self, labels, result)
+        return result
 
     def _unwrap(self, image: Any) -> Array:
         return as_picture(as_array(image))
@@ -86,6 +112,23 @@ class Transform:
         return hash(type(self))
 
 
+class Movement(Transform):
+    """A transform that moves pixels. A mask's go to the nearest place, and its gaps are 0."""
+
+    def _on_mask(self, labels: Array, params: Params) -> Array:
+        twin = copy.copy(self)
+        vars(twin).update(interpolation=Inter.NEAREST, fill_value=0)
+        moved = twin.apply(as_picture(labels.astype(np.float64)), **params)
+        return moved.astype(labels.dtype)
+
+
+class Recolouring(Transform):
+    """A transform that changes values, and moves nothing. It leaves a mask as it is."""
+
+    def _on_mask(self, labels: Array, params: Params) -> Array:
+        return labels
+
+
 def rng() -> np.random.Generator:
     """The generator for your own transforms to draw from.
 
@@ -103,8 +146,12 @@ def uniform(span: Span, around: float = 0) -> float:
 
 def as_array(image: Any) -> Array:
     """A read-only NumPy view of an array, an NDArray or a PIL image."""
+    if isinstance(image, Image.Image) and image.mode.startswith(("I", "F")):
+        image.save(file := io.BytesIO(), "TIFF")  # deep grey is scaled as it would be from a file
+        image = picture.decode(file.getvalue(), channels=1, name="This PIL image")[:, :, 0]
     if isinstance(image, Image.Image) and image.mode not in ("L", "RGB", "RGBA"):
         raise MXNetError(f"This PIL image has mode {image.mode}. Call .convert('RGB') on it first.")
+    refuse_recorded("A transform", image, "Transform the pictures before recording.")
     if isinstance(image, bytes | bytearray | memoryview):
         image = np.frombuffer(image, np.uint8)
     array = np.asarray(image.asnumpy() if hasattr(image, "asnumpy") else image).view()
@@ -131,7 +178,8 @@ def as_picture(image: Array) -> Array:
     if image.dtype not in (np.uint8, np.float32, np.float64):
         raise MXNetError(
             f"Expected a picture of uint8 (0-255) or float32 (0-1) but got {image.dtype}. "
-            "If its values are 0-255, convert it with .astype('uint8')."
+            "If its values are 0-255, convert it with .astype('uint8'); if not, divide it by the "
+            "value of white, such as 65535."
         )
     return image
 
@@ -153,6 +201,8 @@ def fill_colour(value: Span, image: Array) -> tuple[float, ...]:
     """A fill colour with one value for each channel of `image`."""
     channels = image.shape[2]
     colour = tuple(value) if isinstance(value, Sequence) else (value,) * channels
+    if channels == 4 and value and not isinstance(value, Sequence):  # an opaque grey; 0 is clear
+        colour = (*colour[:3], 255 if image.dtype == np.uint8 else max(value, 1))
     if len(colour) != channels:
         raise MXNetError(f"fill_value {value} needs one value, or {channels} for this picture.")
     if image.dtype == np.uint8:
@@ -176,6 +226,13 @@ def like(original: Any, result: Array) -> Any:
         result = result.copy()
     if isinstance(original, NDArray):
         return NDArray(result, cpu()).as_in_context(original.context)
+    return result
+
+
+def with_alpha_of(image: Array, result: Array) -> Array:
+    """`result`, but if `image` is RGBA, as see-through as that was: alpha is not a colour."""
+    if image.shape[2] == 4:
+        result[:, :, 3] = image[:, :, 3]
     return result
 
 

@@ -5,10 +5,17 @@ import numpy as np
 
 from ndkit.arguments import Array, Span, number, one_of, pair, whole
 from ndkit.errors import MXNetError
-from ndkit.transforms.base import Params, Transform, rng, to_dtype, uniform, white
+from ndkit.transforms.base import (
+    Params,
+    Recolouring,
+    rng,
+    to_dtype,
+    uniform,
+    white,
+)
 
 
-class Blend(Transform):
+class Blend(Recolouring):
     """Move a picture towards a plainer version of itself (factor < 1) or away from it (> 1)."""
 
     def __init__(self, amount: Span) -> None:
@@ -61,7 +68,7 @@ class RandomSaturation(Blend):
         return _grey(values)
 
 
-class Grayscale(Transform):
+class Grayscale(Recolouring):
     """Turn grey: 0.299 R + 0.587 G + 0.114 B, in 1 or 3 `channels`. Keeps dtype and range."""
 
     def __init__(self, channels: int = 1) -> None:
@@ -72,7 +79,7 @@ class Grayscale(Transform):
         return to_dtype(grey, image.dtype).repeat(self.channels, axis=2)
 
 
-class RandomHLS(Transform):
+class RandomHLS(Recolouring):
     """Shift hue, lightness and saturation by up to the given limits. Keeps dtype and range.
 
     The units are OpenCV's 8-bit ones, whatever the dtype: 180 is once round the circle of hues, and

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple, TypeAlias
 from ndkit import arguments
 from ndkit.errors import MXNetError
 from ndkit.rng import keyed
+from ndkit.tape import to_numpy
 from ndkit.transforms.base import Params, Transform, rng
+from ndkit.transforms.label_maps import check_labels
 
 Step: TypeAlias = Callable[[Any], Any]
 
@@ -26,15 +28,17 @@ class Lambda(Transform):
             raise MXNetError(f"Expected a transform or a function but got {function!r:.80}.")
         self.function = function
 
-    def record(self, image: Any) -> tuple[Any, Params]:
+    def _record(self, image: Any) -> tuple[Any, Params]:
         params = {"seed": int(rng().integers(2**63))}
-        return self.replay(image, params), params
+        return self._replay(image, params, False), params
 
-    def replay(self, image: Any, params: Params) -> Any:
+    def _replay(self, image: Any, params: Params, mask: bool) -> Any:
         with keyed(params["seed"]):
             result = self.function(image.copy() if hasattr(image, "copy") else image)
         if result is None:
             raise MXNetError(f"{self!r} returned None. End the function with `return image`.")
+        if mask:
+            check_labels(self, to_numpy(image), to_numpy(result))
         return result
 
     def __repr__(self) -> str:
@@ -74,16 +78,16 @@ class Compose(_Group):
             image, params = transform.record(image)
             yield Stage(transform, image, params)
 
-    def record(self, image: Any) -> tuple[Any, Params]:
+    def _record(self, image: Any) -> tuple[Any, Params]:
         steps = []
         for transform in self.transforms:
-            image, params = transform.record(image)
+            image, params = transform._record(image)
             steps.append(params)
         return image if steps else copy.deepcopy(image), {"steps": steps}
 
-    def replay(self, image: Any, params: Params) -> Any:
+    def _replay(self, image: Any, params: Params, mask: bool) -> Any:
         for transform, drawn in zip(self.transforms, params["steps"], strict=True):
-            image = transform.replay(image, drawn)
+            image = transform._replay(image, drawn, mask)
         return image if self.transforms else copy.deepcopy(image)
 
 
@@ -94,13 +98,13 @@ class RandomApply(_Group):
         super().__init__(transforms)
         self.prob = arguments.number("prob", prob, 0, 1)
 
-    def record(self, image: Any) -> tuple[Any, Params]:
+    def _record(self, image: Any) -> tuple[Any, Params]:
         applied = rng().random() < self.prob
-        image, params = Compose(self.transforms if applied else []).record(image)
+        image, params = Compose(self.transforms if applied else [])._record(image)
         return image, {"applied": applied, **params}
 
-    def replay(self, image: Any, params: Params) -> Any:
-        return Compose(self.transforms if params["applied"] else []).replay(image, params)
+    def _replay(self, image: Any, params: Params, mask: bool) -> Any:
+        return Compose(self.transforms if params["applied"] else [])._replay(image, params, mask)
 
 
 class RandomChoice(_Group):
@@ -111,10 +115,10 @@ class RandomChoice(_Group):
         if not self.transforms:
             raise MXNetError("RandomChoice needs at least one transform to choose from.")
 
-    def record(self, image: Any) -> tuple[Any, Params]:
+    def _record(self, image: Any) -> tuple[Any, Params]:
         choice = int(rng().integers(len(self.transforms)))
-        image, params = self.transforms[choice].record(image)
+        image, params = self.transforms[choice]._record(image)
         return image, {"choice": choice, "params": params}
 
-    def replay(self, image: Any, params: Params) -> Any:
-        return self.transforms[params["choice"]].replay(image, params["params"])
+    def _replay(self, image: Any, params: Params, mask: bool) -> Any:
+        return self.transforms[params["choice"]]._replay(image, params["params"], mask)

@@ -7,7 +7,8 @@ import numpy as np
 from ndkit.arguments import Array, Span, numbers, one_of
 from ndkit.errors import MXNetError
 from ndkit.formats import picture
-from ndkit.transforms.base import Transform, as_array, as_picture, like, white
+from ndkit.transforms.base import Params, Transform, as_array, as_picture, like, white
+from ndkit.transforms.ranges import check_statistics
 
 
 class _Conversion(Transform):
@@ -37,6 +38,9 @@ class Decode(_Conversion):
     def apply(self, image: Array) -> Array:
         return picture.decode(image.tobytes(), channels=self.channels)
 
+    def _replay(self, image: Any, params: Params, mask: bool) -> Any:
+        return self(image)
+
 
 class HWC2CHW(_Conversion):
     """Move the channels first: (H, W, C) becomes (C, H, W). Keeps dtype and range."""
@@ -55,6 +59,9 @@ class ToTensor(_Conversion):
     def apply(self, image: Array) -> Array:
         channels_first = image.transpose(2, 0, 1).astype(np.float32, order="C")
         return channels_first / np.float32(white(image))
+
+    def _on_mask(self, labels: Array, params: Params) -> Array:
+        return labels.transpose(2, 0, 1).astype(np.float32)
 
 
 class Normalize(_Conversion):
@@ -82,10 +89,13 @@ class Normalize(_Conversion):
         return pixels
 
     def apply(self, image: Array) -> Array:
-        self._check_range(image)
+        check_statistics(self, image, self.mean, self.std)
         shape = self._shape_per_channel(image)
         mean, std = (np.array(v, np.float32).reshape(shape) for v in (self.mean, self.std))
         return (image.astype(np.float32) - mean) / std
+
+    def _replay(self, image: Any, params: Params, mask: bool) -> Any:
+        return like(image, as_array(image)) if mask else self(image)
 
     def _shape_per_channel(self, image: Array) -> tuple[int, ...]:
         """The shape that lines the means up with the picture's channels."""
@@ -104,16 +114,3 @@ class Normalize(_Conversion):
                 "Give one mean and std, or one for each channel."
             )
         return (-1, 1, 1) if first else (-1,)
-
-    def _check_range(self, image: Array) -> None:
-        """Refuse statistics that were plainly measured on the other scale."""
-        if image.dtype == np.uint8 and np.max(self.mean) <= 1 and np.max(self.std) < 1:
-            raise MXNetError(
-                f"{self!r} is for values in 0-1 but the picture is uint8, 0-255. "
-                "Put ToTensor() first, or multiply mean and std by 255."
-            )
-        if image.dtype.kind == "f" and np.min(self.mean) > 10 and 0 < image.max() <= 1:
-            raise MXNetError(
-                f"{self!r} is for values in 0-255 but the picture lies in 0-1. "
-                "Divide mean and std by 255."
-            )

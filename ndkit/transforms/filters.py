@@ -7,11 +7,20 @@ import numpy as np
 
 from ndkit.arguments import Array, Span, number, numbers, pair, span
 from ndkit.errors import MXNetError
-from ndkit.transforms.base import Params, Transform, fill_colour, rng, to_dtype, uniform, white
+from ndkit.transforms.base import (
+    Params,
+    Recolouring,
+    fill_colour,
+    rng,
+    to_dtype,
+    uniform,
+    white,
+    with_alpha_of,
+)
 from ndkit.transforms.resizing import random_box
 
 
-class _Gaussian(Transform):
+class _Gaussian(Recolouring):
     def __init__(self, sigma: Span, largest: float) -> None:
         self.sigma = span("sigma", sigma, 0, largest)
 
@@ -44,10 +53,10 @@ class GaussianNoise(_Gaussian):
 
     def apply(self, image: Array, sigma: float, seed: int) -> Array:
         noise = np.random.default_rng(seed).standard_normal(image.shape, np.float32)
-        return to_dtype(image + noise * (sigma * white(image)), image.dtype)
+        return with_alpha_of(image, to_dtype(image + noise * (sigma * white(image)), image.dtype))
 
 
-class RandomErasing(Transform):
+class RandomErasing(Recolouring):
     """With probability `prob`, paint a random box with `fill_value`. Keeps dtype and range.
 
     The box covers a fraction of the area drawn from `scale`, and its width / height is drawn from
@@ -76,12 +85,12 @@ class RandomErasing(Transform):
         return result
 
 
-class Convolve(Transform):
+class Convolve(Recolouring):
     """Slide a 2-D `kernel` over each channel and add `offset`. Keeps size and dtype.
 
     Like `nd.Convolution`, it does not flip the kernel. The picture is mirrored beyond its edges.
     uint8 results are rounded and clipped to 0-255, so give an edge kernel `offset=128` to see its
-    negative half. Float results are not clipped.
+    negative half. Float results are not clipped. The alpha of uint8 RGBA is left as it is.
 
     >>> Convolve([[-1, 0, 1]], offset=100)(np.array([[0, 10, 50, 20]], np.uint8))
     array([[100, 150, 110, 100]], dtype=uint8)
@@ -98,4 +107,5 @@ class Convolve(Transform):
         self.offset = number("offset", offset)
 
     def apply(self, image: Array) -> Array:
-        return cv2.filter2D(image, -1, np.array(self.kernel, np.float64), delta=self.offset)
+        result = cv2.filter2D(image, -1, np.array(self.kernel, np.float64), delta=self.offset)
+        return with_alpha_of(image, result) if image.dtype == np.uint8 else result

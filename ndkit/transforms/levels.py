@@ -4,6 +4,7 @@ from ndkit.arguments import Ints, whole
 from ndkit.transforms.base import Transform
 from ndkit.transforms.colour import RandomHLS
 from ndkit.transforms.combine import Compose
+from ndkit.transforms.interpolation import Inter
 from ndkit.transforms.resizing import CenterCrop, RandomCrop
 from ndkit.transforms.warping import RandomAffine, RandomHorizontalFlip
 
@@ -40,6 +41,7 @@ def augmentation_level(level: int, size: Ints) -> Compose:
             aspect=flags["max_random_aspect_ratio"],
             shear=flags["max_random_shear_ratio"],
             fill_value=GREY,
+            interpolation=Inter.LINEAR,
         )
         steps.append(warp)
     steps.append(RandomCrop(size, enlarge=True) if level >= 1 else CenterCrop(size, enlarge=True))

@@ -9,12 +9,21 @@ from typing import Any
 import numpy as np
 
 from ndkit.arguments import Array, number
-from ndkit.transforms.base import Params, Transform, rng, to_dtype, uniform
+from ndkit.transforms.base import (
+    Params,
+    Recolouring,
+    rng,
+    to_dtype,
+    uniform,
+)
 from ndkit.transforms.colour import Blend, RandomHLS
+from ndkit.transforms.ranges import refuse_unit_range
 
 
-class _OnByteScale(Transform):
+class _OnByteScale(Recolouring):
     def apply(self, image: Array, **params: Any) -> Array:
+        if image.shape[2] in (2, 4):  # the last channel is alpha, which is not a colour
+            return np.dstack([self.apply(image[:, :, :-1], **params), image[:, :, -1]])
         values = self.change(image.astype(np.float32), **params)
         if image.dtype == np.uint8:
             return to_dtype(values, image.dtype)
@@ -60,7 +69,7 @@ class HueTurn(_OnByteScale):
         return values @ np.linalg.solve(self._TO_YIQ, turn @ self._TO_YIQ).T.astype(np.float32)
 
 
-class HueShift(Transform):
+class HueShift(Recolouring):
     """RandomHLS for the hue alone, by up to `hue` whole turns either way. It clips floats."""
 
     def __init__(self, hue: float) -> None:
@@ -82,7 +91,7 @@ class RandomGrey(_OnByteScale):
         self.prob = prob
 
     def draw(self, image: Array) -> Params:
-        return {"grey": image.shape[2] == 3 and rng().random() < self.prob}
+        return {"grey": image.shape[2] >= 3 and rng().random() < self.prob}
 
     def change(self, values: Array, grey: bool) -> Array:
         weights = np.array([[0.21], [0.72], [0.07]], np.float32)
@@ -103,6 +112,10 @@ class PCANoise(_OnByteScale):
     def draw(self, image: Array) -> Params:
         amounts = rng().normal(0, self.sigma, 3) * self._SPREADS
         return {"colour": (amounts @ self._DIRECTIONS).tolist()}
+
+    def apply(self, image: Array, **params: Any) -> Array:
+        refuse_unit_range("pca_noise", image)
+        return super().apply(image, **params)
 
     def change(self, values: Array, colour: list[float]) -> Array:
         return values + np.array(colour[: values.shape[2]], np.float32)

@@ -5,7 +5,8 @@ import numpy as np
 from ndkit.arguments import Array, canvas
 from ndkit.errors import MXNetError
 from ndkit.transforms.base import Params, Transform, as_picture, rng
-from ndkit.transforms.resizing import CenterCrop, Inter, resize
+from ndkit.transforms.interpolation import Inter
+from ndkit.transforms.resizing import CenterCrop, resize
 from ndkit.transforms.warping import RandomAffine, linear_map, warp
 
 BY_SIZE, AT_RANDOM = 9, 10

@@ -1,7 +1,6 @@
 """Transforms that change a picture's size. All keep its dtype and its range."""
 
 import math
-from enum import IntEnum
 
 import cv2
 import numpy as np
@@ -9,37 +8,22 @@ import numpy as np
 from ndkit import arguments
 from ndkit.arguments import Array, Ints, Span
 from ndkit.errors import MXNetError
-from ndkit.transforms.base import Params, Transform, fill_colour, rng, uniform
-
-
-class Inter(IntEnum):
-    """How to compute values between pixels. Only AREA smooths when it shrinks a picture."""
-
-    NEAREST = cv2.INTER_NEAREST
-    LINEAR = BILINEAR = cv2.INTER_LINEAR
-    CUBIC = BICUBIC = cv2.INTER_CUBIC
-    AREA = cv2.INTER_AREA
-    LANCZOS = cv2.INTER_LANCZOS4
-
-    def __repr__(self) -> str:
-        return f"Inter.{self.name}"
-
-
-def checked_inter(interpolation: object) -> Inter:
-    """A bare number is refused, since 2 is bilinear to Pillow and bicubic to OpenCV."""
-    if not isinstance(interpolation, Inter):
-        raise MXNetError(
-            f"interpolation must be one of {list(Inter)}, not {interpolation!r}. "
-            "If that was a width, give the size as one pair: (height, width)."
-        )
-    return interpolation
+from ndkit.transforms.base import Movement, Params, fill_colour, rng, uniform
+from ndkit.transforms.interpolation import Inter, checked_inter
 
 
 def resize(
-    image: Array, height: int, width: int, interpolation: Inter = Inter.LINEAR, mended: bool = True
+    image: Array, height: int, width: int, interpolation: Inter | None = None, mended: bool = True
 ) -> Array:
     """Stretch an (H, W, C) picture to (height, width, C). MXNet's spellings are not `mended`."""
     arguments.canvas(height, width)
+    rows, columns = image.shape[:2]
+    if interpolation is None or (mended and interpolation == Inter.AREA):
+        if height <= rows and width <= columns:
+            interpolation = Inter.AREA
+        elif height < rows or width < columns:  # OpenCV averages only if neither side grows
+            image = resize(image, min(height, rows), min(width, columns))
+        interpolation = Inter.LINEAR if interpolation is None else interpolation
     # OpenCV's plain NEAREST shifts the picture by half a pixel.
     flag = cv2.INTER_NEAREST_EXACT if mended and interpolation == Inter.NEAREST else interpolation
     result = cv2.resize(image, (width, height), interpolation=flag).reshape(height, width, -1)
@@ -54,10 +38,10 @@ def short_edge_size(height: int, width: int, short_edge: int) -> tuple[int, int]
     return height * short_edge // shorter, width * short_edge // shorter
 
 
-class Resize(Transform):
+class Resize(Movement):
     """Stretch to (height, width). One number instead sets the short edge and keeps proportions.
 
-    Keeps dtype and range.
+    Keeps dtype and range. Unless `interpolation` is given, shrinking averages the pixels.
 
     >>> Resize((20, 30))(np.zeros((100, 400, 3), np.uint8)).shape
     (20, 30, 3)
@@ -68,7 +52,7 @@ class Resize(Transform):
     def __init__(
         self,
         size: Ints | None = None,
-        interpolation: Inter = Inter.LINEAR,
+        interpolation: Inter | None = None,
         *,
         height: int | None = None,
         width: int | None = None,
@@ -90,11 +74,13 @@ class Resize(Transform):
         return resize(image, self.height, self.width, self.interpolation)
 
 
-class CenterCrop(Transform):
+class CenterCrop(Movement):
     """Cut (height, width) out of the middle. Keeps dtype and range.
 
     A picture that is too small is an error, unless `enlarge` lets it be scaled up to fit first.
     """
+
+    interpolation = Inter.LINEAR  # for enlarging
 
     def __init__(
         self,
@@ -117,7 +103,7 @@ class CenterCrop(Transform):
 
     def apply(self, image: Array, top: int, left: int) -> Array:
         for size in self._sizes(image)[1:]:
-            image = resize(image, *size)
+            image = resize(image, *size, self.interpolation)
         return cut(image, top, left, self.height, self.width)
 
     def _sizes(self, image: Array) -> list[tuple[int, int]]:
@@ -150,7 +136,7 @@ class RandomCrop(CenterCrop):
         return {"top": int(top), "left": int(left)}
 
 
-class RandomResizedCrop(Transform):
+class RandomResizedCrop(Movement):
     """Cut out a random box and stretch it to (height, width). Keeps dtype and range.
 
     The box covers a fraction of the area drawn from `scale`, and its width / height is drawn from
@@ -162,7 +148,7 @@ class RandomResizedCrop(Transform):
         size: Ints | None = None,
         scale: Span = (0.08, 1.0),
         ratio: Span = (3 / 4, 4 / 3),
-        interpolation: Inter = Inter.LINEAR,
+        interpolation: Inter | None = None,
         *,
         height: int | None = None,
         width: int | None = None,
@@ -187,7 +173,7 @@ class RandomResizedCrop(Transform):
         return resize(box, self.height, self.width, self.interpolation)
 
 
-class Pad(Transform):
+class Pad(Movement):
     """Add a border. Keeps dtype; `fill_value` is one number or a colour, in the picture's range.
 
     `padding` is one number, (top and bottom, left and right), or (top, bottom, left, right).

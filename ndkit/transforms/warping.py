@@ -7,11 +7,12 @@ import cv2
 import numpy as np
 
 from ndkit.arguments import Array, Span, number, numbers, pair, span
-from ndkit.transforms.base import Params, Transform, fill_colour, rng, uniform
-from ndkit.transforms.resizing import Inter, checked_inter
+from ndkit.transforms.base import Movement, Params, fill_colour, rng, uniform
+from ndkit.transforms.interpolation import Inter, checked_inter
+from ndkit.transforms.resizing import resize
 
 
-class _Flip(Transform):
+class _Flip(Movement):
     def __init__(self, prob: float = 0.5) -> None:
         self.prob = number("prob", prob, 0, 1)
 
@@ -33,14 +34,14 @@ class RandomVerticalFlip(_Flip):
         return cv2.flip(image, 0) if flip else image
 
 
-class RandomRotation(Transform):
+class RandomRotation(Movement):
     """Turn about the centre by up to `degrees` either way, or by an angle from (smallest, largest).
 
     Positive is anticlockwise. Keeps size, dtype and range; the corners take `fill_value`.
     """
 
     def __init__(
-        self, degrees: Span, fill_value: Span = 0, interpolation: Inter = Inter.LINEAR
+        self, degrees: Span, fill_value: Span = 0, interpolation: Inter | None = None
     ) -> None:
         self.degrees = span("degrees", degrees, -360, 360)
         self.fill_value = numbers("fill_value", fill_value)
@@ -54,7 +55,7 @@ class RandomRotation(Transform):
         return warp(image, matrix, image.shape[:2], self.fill_value, self.interpolation)
 
 
-class RandomAffine(Transform):
+class RandomAffine(Movement):
     """Turn, scale, stretch, shear and shift in one step. Keeps size, dtype and range.
 
     Each setting is how far to stray from "no change", or a pair (smallest, largest).
@@ -74,7 +75,7 @@ class RandomAffine(Transform):
         shear: Span = 0,
         shift: Span = 0,
         fill_value: Span = 0,
-        interpolation: Inter = Inter.LINEAR,
+        interpolation: Inter | None = None,
     ) -> None:
         self.degrees = span("degrees", degrees, -360, 360)
         self.scale = _factor("scale", scale)
@@ -122,13 +123,18 @@ def about_centre(image: Array, linear: Array) -> Array:
 
 
 def warp(
-    image: Array, matrix: Array, size: Sequence[int], fill_value: Span, interpolation: Inter
+    image: Array, matrix: Array, size: Sequence[int], fill_value: Span, interpolation: Inter | None
 ) -> Array:
     """Move each pixel (x, y) to `matrix @ (x, y, 1)` on a canvas of `size`, (height, width)."""
     colour = fill_colour(fill_value, image)
-    result = cv2.warpAffine(
-        image, matrix, (size[1], size[0]), flags=interpolation, borderValue=colour
-    )
+    scales = np.hypot(*matrix[:, :2]).clip(max=1)  # across and down
+    if interpolation is None and scales.min() < 0.75:  # a warp alone would skip pixels
+        old = np.array(image.shape[1::-1])
+        new = np.maximum(np.round(old * scales), 1).astype(int)
+        image, step = resize(image, int(new[1]), int(new[0])), old / new
+        matrix = np.column_stack([matrix[:, :2] * step, matrix @ (*(step - 1) / 2, 1)])
+    flag = Inter.LINEAR if interpolation is None else interpolation
+    result = cv2.warpAffine(image, matrix, (size[1], size[0]), flags=flag, borderValue=colour)
     if image.dtype != np.uint8:  # CUBIC and LANCZOS overshoot at edges
         return result.clip(min(image.min(), *colour), max(image.max(), *colour))
     return result

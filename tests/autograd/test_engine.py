@@ -6,7 +6,7 @@ import weakref
 import pytest
 
 import ndkit as mx
-from ndkit import autograd, nd
+from ndkit import MXNetError, autograd, nd
 
 
 def variable(*numbers, grad_req="write"):
@@ -58,7 +58,7 @@ def test_ways_to_cut_the_tape():
         spent = x * 2
     spent.backward()
     with autograd.record():
-        middle = x * 2
+        middle = (x * 2).detach()
         middle.attach_grad()
         with autograd.pause():
             paused = x * 2
@@ -126,7 +126,7 @@ def test_one_whole_assignment_is_differentiated():
 def test_ties():
     x = variable(0, 2, 2)
     for function, expected in [
-        (x.max, [0, 1, 1]),
+        (x.max, [0, 0.5, 0.5]),
         (lambda: nd.maximum(x, nd.full(3, 2)), [0, 1, 1]),
         (lambda: nd.Pooling(x.reshape(1, 1, 3), (3,)), [0, 1, 0]),
         (lambda: x.relu() + x.abs(), [0, 2, 2]),
@@ -202,3 +202,63 @@ def test_the_checker_points_at_a_wrong_rule():
     assert "FAILED at element [1]" in repr(verdict)
     with pytest.raises(mx.MXNetError, match=r"rule of cube.*shape"):
         autograd.check_gradient(cube(lambda g, x: g[:1]), [1, 2])
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "z[0][:] = x * 10",
+        "nd.exp(x, out=z[0])",
+        "(x * 10).copyto(z[1])",
+        "z.reshape(4)[:] = x.tile(2); z + x",
+        "row = z[0]; z[:] = x * 10; row + x",
+        "z[0] = [x[0], x[1]]",
+        "nd.full(2, x[0])",
+        "z.clip(x[0], 9)",
+        "z[None, None].pad('constant', (0,) * 8, x[0])",
+        "transforms.Resize(4)(z + x)",
+        "image.imresize(z + x, 4, 4)",
+    ],
+)
+def test_a_gradient_that_would_be_lost_is_refused(lines):
+    names = {"nd": nd, "transforms": mx.transforms, "image": mx.image}
+    with autograd.record(), pytest.raises(MXNetError, match=r"lose (the|their) gradient"):
+        exec(lines, {**names, "x": variable(1, 2), "z": nd.zeros((2, 2))})
+
+
+@pytest.mark.parametrize(
+    ("lines", "wanted"),
+    [
+        ("y = nd.zeros(4).reshape(2, 2); y[:] = x * 10; y = y[0] + y.detach()[1]", [10, 10]),
+        ("y = nd.random.normal(x * 3, 0 * x)", [3, 3]),
+        ("y = nd.random.uniform(x, x, shape=2)", [2, 2]),
+        ("y = nd.random.shuffle(x * x)", [2, 4]),
+        ("y = x * 5; x.attach_grad()", [5, 5]),
+    ],
+)
+def test_a_gradient_that_can_flow_does(lines, wanted):
+    names = {"nd": nd, "x": variable(1, 2)}
+    with autograd.record():
+        exec(lines, names)
+    names["y"].backward()
+    assert grad(names["x"]) == pytest.approx(wanted)
+
+
+def test_a_recorded_array_can_keep_its_gradient_too():
+    x = variable(2)
+    with autograd.record():
+        y = x * x
+        before = 10 * y
+        y.attach_grad()
+        total = before + 3 * y
+    total.backward()
+    assert (grad(x), grad(y)) == ([52], [13])
+    with autograd.record():
+        again = 7 * y
+    again.backward()
+    assert grad(y) == [7]
+
+
+def test_whole_numbers_have_no_gradient():
+    with pytest.raises(MXNetError, match=r"astype\('float32'\)"):
+        nd.ones(2, dtype="uint8").attach_grad()

@@ -110,7 +110,8 @@ def test_names_and_printing_match(mxnet):
 )
 def test_losses_match(mxnet, name, settings, pred, label):
     weights = RANDOM.random((4,) + (1,) * (len(pred) - 1))
-    arrays = RANDOM.normal(size=pred), RANDOM.integers(0, 3, label), weights
+    labels = RANDOM.integers(0, 3, label) / (1 if settings.get("sparse_label", True) else 2)
+    arrays = RANDOM.normal(size=pred), labels, weights
 
     def value_and_gradient(mx):
         x, *others = map(mx.nd.array, arrays)

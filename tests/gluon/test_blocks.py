@@ -181,7 +181,7 @@ def test_another_dtype_in_a_file_is_converted_only_on_request(tmp_path):
 def test_layers_in_a_plain_list_get_a_warning():
     net = nn.Block()
     net.layers = [nn.Dense(1)]
-    with pytest.warns(UserWarning, match=r"Block\.layers will not be initialised"):
+    with pytest.raises(MXNetError, match=r"Block\.layers would not be initialised"):
         net.initialize()
 
 

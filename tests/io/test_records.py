@@ -202,6 +202,7 @@ def test_mistakes_name_their_fix(rec, options, message):
         ImageRecordIter(**{"path_imgrec": rec, "data_shape": SHAPE, "batch_size": 2, **options})
 
 
-def test_statistics_of_the_wrong_range_warn(rec):
-    with pytest.warns(UserWarning, match="Multiply both by 255"):
-        ImageRecordIter(rec, SHAPE, 2, mean_r=0.485, std_r=0.229)
+@pytest.mark.parametrize("others", [{"std_r": 0.229}, {}, {"std_r": 0.229, "scale": 1 / 255}])
+def test_statistics_of_the_wrong_range_are_refused(rec, others):
+    with pytest.raises(mx.MXNetError, match="Multiply both by 255"):
+        ImageRecordIter(rec, SHAPE, 2, mean_r=0.485, **others)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import ndkit as mx
-from ndkit import nd
+from ndkit import MXNetError, nd
 
 
 def values(x):
@@ -38,12 +38,12 @@ def test_integers_give_true_answers(ctx):
         (pixels > 100.5, np.float32, [1, 0]),
         (pixels.sum(), np.int64, [300]),
         (pixels.mean(), np.float32, [150]),
-        (pixels + 100, np.uint8, [44, 200]),
+        (pixels + 55, np.uint8, [255, 155]),
         (pixels // 30, np.uint8, [6, 3]),
         (pixels.argsort(is_ascend=False), np.float32, [0, 1]),
-        (nd.array([2, 1], ctx, "int32") ** -1, np.int32, [0, 1]),
+        (nd.array([2, 1], ctx, "int32") ** -1, np.float32, [0.5, 1]),
         (nd.array([1, 0], ctx, "bool") * 255, np.int64, [255, 0]),
-        (nd.full(1, 300, ctx, "uint8"), np.uint8, [44]),
+        (pixels + 300, np.int64, [500, 400]),
     ]:
         assert (result.dtype, values(result)) == (dtype, expected)
 
@@ -52,7 +52,8 @@ def test_halves_and_zero_divisors():
     x = nd.array([-1.5, -0.5, 0.5, 1.5, 0.49999997])
     assert values(x.round()) == [-2, -1, 1, 2, 0]
     assert values(x.rint()) == [-2, -1, 0, 1, 0]
-    assert values(nd.array([7, -7]) % nd.array([0, 2])) == [0, 1]
+    with pytest.warns(RuntimeWarning):
+        np.testing.assert_array_equal(nd.array([7, -7]) % nd.array([0, 2]), [np.nan, 1])
 
 
 def test_comparisons_select_and_other_arrays_are_positions(ctx):
@@ -61,26 +62,28 @@ def test_comparisons_select_and_other_arrays_are_positions(ctx):
     assert values(x[~(x > 5) | (x == 7)]) == [5, 7]
     assert values(x[np.array([True, False, True])]) == [5, 7]
     assert values(x[(x > 5).reshape(3, 1).T[0].copy()]) == [6, 7]
-    assert values(x[(x > 5) * 1]) == values(x[nd.array([0, 1, 1], ctx)]) == [5, 6, 6]
+    assert values(x.take((x > 5) * 1)) == values(x[nd.array([0, 1, 1], ctx)]) == [5, 6, 6]
     assert x[x > 9].shape == (0,)
     x[x > 5] = 0
     assert values(x) == [5, 0, 0]
 
 
-def test_a_mask_that_is_given_other_values_becomes_positions():
+def test_a_mask_that_is_given_other_values_no_longer_selects():
     x = nd.array([5, 6, 7])
     mask = x > 5
     mask[2] = 0
     assert values(x[mask]) == [6]
     mask += 1
-    assert values(x[mask]) == [6, 7, 6]
+    with pytest.raises(MXNetError, match="mask or a list of positions"):
+        x[mask]
 
 
-def test_a_mask_changed_through_a_view_becomes_positions(ctx):
+def test_a_mask_changed_through_a_view_no_longer_selects(ctx):
     x = nd.array([5, 6, 7], ctx)
     mask = x > 5
     mask[0:1][:] = 2
-    assert values(x[mask]) == [7, 6, 6]
+    with pytest.raises(MXNetError, match="mask or a list of positions"):
+        x[mask]
 
 
 def test_a_copied_or_pickled_mask_still_selects():

@@ -134,8 +134,8 @@ TABLE = [
             ),
         )
     ],
-    ("a.take(nd.array([[2, 2], [-1, 9]], a.context))", "a[[[2, 2], [0, 2]]]", M),
-    ("a.pick(nd.array([1, 9, 0], a.context))", "a[[0, 1, 2], [1, 3, 0]]", M),
+    ("a.take(nd.array([[2, 2], [-1, 9]], a.context), mode='clip')", "a[[[2, 2], [0, 2]]]", M),
+    ("a.pick(nd.array([1, 9, 0], a.context), mode='clip')", "a[[0, 1, 2], [1, 3, 0]]", M),
     ("(a > 0).one_hot(2, dtype=a.dtype)", "np.eye(2)[(a > 0) * 1]", V),
     ("nd.dot(a, b)", "a @ b", V, V),
     ("nd.dot(a, b)", "np.tensordot(a, b, 1)", CUBE, (4, 2, 2)),
@@ -208,6 +208,7 @@ def inputs(row):
 def test_value_dtype_and_device(row, ctx, dtype):
     values = [x.astype(dtype) for x in inputs(row)]
     xs = [nd.array(x, ctx, dtype) for x in values]
+    nd.zeros(1, mx.try_gpu())  # with two cards, the other one is now current
     y = as_function(row[0])(*xs)
     expected = np.atleast_1d(as_function(row[1])(*values))
     assert (y.shape, y.dtype, y.context) == (expected.shape, np.dtype(dtype).type, ctx)

@@ -33,7 +33,7 @@ def test_resize_like_pillow(cat, inter, pillow, size, mean_gap):
 
 def test_resize_like_scikit_image(cat):
     expected = transform.resize(cat, (37, 90), order=1, anti_aliasing=False, preserve_range=True)
-    assert gap(T.Resize((37, 90))(cat), expected).max() <= 1
+    assert gap(T.Resize((37, 90), Inter.LINEAR)(cat), expected).max() <= 1
     assert T.Resize(50)(cat).shape == (50, 75, 3)
     assert T.Resize(50)(cat.swapaxes(0, 1)).shape == (75, 50, 3)
 

@@ -15,7 +15,7 @@ _SIDE: Scale = (1, 192, 1)
 _SHARE: Scale = (0, 1, 0.01)
 _SIZE = {"height": _SIDE, "width": _SIDE}
 _FILL: Scale = (0, 255, 1)
-_INTER = {mode.name: mode for mode in T.Inter}
+_INTER = {"automatic": None, **{mode.name: mode for mode in T.Inter}}
 _MODES = {mode: mode for mode in ("constant", "edge", "reflect", "symmetric")}
 _NO_RANGE = ("fill_value", "padding")  # several numbers here are a colour or sides, not a range
 

@@ -15,6 +15,7 @@ from ndkit import autograd, gluon, nd, tape
 from ndkit.arguments import Array
 from ndkit.errors import MXNetError
 from ndkit.ndarray import NDArray
+from ndkit.ops.fast.gating import letting_nan_through
 from ndkit.training.loop import Network, device_of
 
 _NOT_SHOWN = {"reshape", "flatten", "expand_dims", "squeeze", "transpose", "Dropout"}
@@ -87,7 +88,8 @@ class Trace:
         An ordinary gradient stops at a ReLU that is off and at the losers of a maximum, because
         their rules multiply by 0. But 0 times NaN is NaN, so a NaN goes down every wire.
         """
-        return np.isnan(self.slopes(layer, unit, math.nan))
+        with letting_nan_through():
+            return np.isnan(self.slopes(layer, unit, math.nan))
 
     def _claim(self, path: str, _block: gluon.Block, inputs: tuple[Any, ...], output: Any) -> None:
         """Inner blocks finish first, so each op goes to the innermost block that ran it."""

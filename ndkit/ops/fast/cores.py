@@ -7,8 +7,10 @@ and convolution shares out whole strips, for which threads meet only once.
 """
 
 import functools
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 import numpy as np
@@ -31,10 +33,26 @@ def _blas() -> tuple[ThreadpoolController, int]:
     return blas, max((library["num_threads"] for library in blas.info()), default=1)
 
 
+_limiting = threading.Lock()
+
+
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """All threads share BLAS's setting, so only one at a time lowers it, and then restores it."""
+    if not _limiting.acquire(blocking=False):
+        yield
+        return
+    try:
+        with _blas()[0].limit(limits=1):
+            yield
+    finally:
+        _limiting.release()
+
+
 def product(a: Array, b: Array) -> Array:
     """a @ b for two matrices."""
     if isinstance(a, np.ndarray) and a.size * b.shape[1] in SMALL_PRODUCT:
-        with _blas()[0].limit(limits=1):
+        with _one_blas_thread():
             return a @ b
     return a @ b
 
@@ -43,8 +61,7 @@ def share(
     work: Callable[[Sequence[Job]], Answer], jobs: Sequence[Job], worth_threads: bool
 ) -> list[Answer]:
     """Deal `jobs` out to threads, call `work` on each one's hand, and return the answers."""
-    blas, threads = _blas()
-    count = max(1, min(threads, MAX_THREADS, len(jobs) // 2)) if worth_threads else 1
-    with blas.limit(limits=1), ThreadPoolExecutor(count) as pool:
+    with _one_blas_thread(), ThreadPoolExecutor(MAX_THREADS) as pool:
+        count = max(1, min(_blas()[1], MAX_THREADS, len(jobs) // 2)) if worth_threads else 1
         others = [pool.submit(work, jobs[i::count]) for i in range(1, count)]
         return [work(jobs[::count]), *(other.result() for other in others)]

@@ -5,6 +5,7 @@ from types import ModuleType
 import numpy as np
 
 from ndkit.arguments import Array
+from ndkit.ops.fast.gating import gated
 from ndkit.ops.fast.patches import batch_first, batch_last, windows, with_border
 from ndkit.ops.windows import Slide
 from ndkit.tape import T, result
@@ -16,7 +17,7 @@ def pooling(
     """The work of nd.Pooling, once its arguments are checked."""
     xp, x = data.xp, data.array
     is_max = pool_type == "max"
-    fill = float(np.finfo(x.dtype).min) if is_max else 0  # padding never wins a maximum
+    fill = -np.inf if is_max else 0  # padding never wins a maximum
     padded = with_border(xp, batch_last(xp, x), down, across, fill)
     patches = windows(xp, padded, down, across)
     offsets = list(np.ndindex(down.kernel, across.kernel))
@@ -36,7 +37,7 @@ def pooling(
             if is_max:
                 wins = (patches[:, i, j] == y) & unclaimed
                 unclaimed ^= wins
-            grad_patches[:, i, j] += g * wins if is_max else g
+            grad_patches[:, i, j] += gated(g, wins) if is_max else g
         return batch_first(grad[:, down.inside, across.inside], x.ndim)
 
     return result("Pooling", batch_first(y, x.ndim), (data, rule), out=out)

@@ -178,7 +178,7 @@ def test_another_dtype_in_a_file_is_converted_only_on_request(tmp_path):
     assert layer(nd.array([[5]])).item() == 5
 
 
-def test_layers_in_a_plain_list_get_a_warning():
+def test_layers_in_a_plain_list_are_refused():
     net = nn.Block()
     net.layers = [nn.Dense(1)]
     with pytest.raises(MXNetError, match=r"Block\.layers would not be initialised"):

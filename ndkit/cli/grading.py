@@ -3,6 +3,8 @@
 import os
 import signal
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -24,12 +26,19 @@ timeout_option = click.option(
     show_default=True,
     help="Seconds for each statement of a cell, and each call of an answer.",
 )
+MEMORY = 2048
 memory_option = click.option(
     "--memory",
     type=click.IntRange(200, 2**24),
-    default=2048,
-    show_default=True,
-    help="Megabytes for each student's code.",
+    help=f"Megabytes for each student's code.  [default: {MEMORY}; on Gradescope, 512]",
+)
+isolation_option = click.option(
+    "--isolation",
+    "level",
+    type=click.Choice(["auto", "bubblewrap", "landlock", "sandbox-exec", "process"]),
+    default="auto",
+    help="How students' code is confined. auto takes the first that passes a trial. process does "
+    "not confine it: it can read and change your files, and use the network.",
 )
 
 
@@ -61,20 +70,43 @@ def new_exercise(name: Path) -> None:
 @seed_option
 @timeout_option
 @memory_option
+@isolation_option
+@click.option(
+    "--minutes",
+    type=click.FloatRange(0.01, 1440),
+    help="The autograder's time limit, as set on Gradescope.  [default: 10]",
+)
 def release(
-    exercise: Path, out: Path, gradescope: bool, seed: int, timeout: float, memory: int
+    exercise: Path,
+    out: Path,
+    gradescope: bool,
+    seed: int,
+    timeout: float,
+    memory: int | None,
+    level: str,
+    minutes: float | None,
 ) -> None:
     """Test the master in the folder EXERCISE, and write its student version."""
     from ndkit.grader.authoring.release import release
-    from ndkit.grader.classroom.gradescope import build
+    from ndkit.grader.classroom import gradescope as autograder
     from ndkit.grader.exercise import Exercise
+    from ndkit.grader.sandbox import trial
     from ndkit.grader.sandbox.process import Limits
 
-    master, limits = Exercise(exercise, seed), Limits(timeout, memory)
+    if minutes and not gradescope:
+        raise click.UsageError("--minutes goes with --gradescope.")
+    master = Exercise(exercise, seed)
+    memory = memory or (autograder.MEMORY if gradescope else MEMORY)
+    limits = Limits(timeout, memory, hidden=[master.folder])
+    # The master is tested as students' code will be, if it can. It is the teacher's own, so it
+    # needs no confinement.
+    with suppress(trial.UnconfinedError):
+        limits = limits if level == "process" else trial.confined(limits)
     if gradescope:
-        click.echo(f"Wrote {build(master, out, limits)}. It holds the solutions: keep it private.")
+        target = autograder.build(master, out, limits, minutes or autograder.MINUTES, level)
+        click.echo(f"Wrote {target}. It holds the solutions: keep it private.")
     else:
-        click.echo(f"Wrote {release(master, out, limits)} and its checks. Hand out both.")
+        click.echo(f"Wrote {release(master, out, limits)} and its checks. Hand out all of {out}.")
 
 
 @click.command()
@@ -90,13 +122,7 @@ def release(
 @seed_option
 @timeout_option
 @memory_option
-@click.option(
-    "--isolation",
-    "level",
-    type=click.Choice(["auto", "bubblewrap", "process"]),
-    default="auto",
-    help="auto uses bubblewrap where it runs; bubblewrap refuses to grade without it.",
-)
+@isolation_option
 @click.option("--jobs", type=click.IntRange(1, 256), help="Students at a time. [default: cores]")
 @click.option("--fresh", is_flag=True, help="Run again even what an earlier run has graded.")
 @click.option("--forget", multiple=True, metavar="NAME", help="Take a student out of the class.")
@@ -114,7 +140,7 @@ def grade(
     column: str | None,
     seed: int,
     timeout: float,
-    memory: int,
+    memory: int | None,
     level: str,
     jobs: int | None,
     fresh: bool,
@@ -127,22 +153,30 @@ def grade(
     Run it again to resume after an interruption, to add late work, or to take in what you typed
     into marks.csv.
     """
-    from ndkit.grader.classroom import batch
-    from ndkit.grader.classroom.gradebook import Gradebook
-    from ndkit.grader.exercise import Exercise
-    from ndkit.grader.sandbox import isolation
+    from ndkit.grader.sandbox import trial
     from ndkit.grader.sandbox.process import Limits
 
     if column and not gradebook:
         raise click.UsageError("--column names a column of the file given with --gradebook.")
-    master = Exercise(exercise, seed)
-    book = Gradebook(gradebook, master.name, column) if gradebook else None
-    problem = "you chose it" if level == "process" else isolation.bubblewrap_problem()
-    if problem and level == "bubblewrap":
-        raise MXNetError(f"Nothing was graded, because {problem}.")
-    accidents = f"process, which guards against accidents only: {problem}"
-    click.echo(f"Isolation: {accidents if problem else 'bubblewrap'}.")
-    limits = Limits(timeout, memory, not problem, hidden=[exercise, submissions, out])
+    hidden = [path.resolve() for path in (exercise, submissions, out, gradebook) if path]
+    limits = Limits(timeout, memory or MEMORY, hidden=hidden)
+    with ThreadPoolExecutor(1) as pool:  # the trial runs while the rest is loaded
+        levels = None if level == "auto" else [level]
+        chosen = None if level == "process" else pool.submit(trial.confined, limits, levels)
+
+        from ndkit.grader.classroom import batch
+        from ndkit.grader.classroom.gradebook import Gradebook
+        from ndkit.grader.exercise import Exercise
+
+        master = Exercise(exercise, seed)
+        book = Gradebook(gradebook, master.name, column) if gradebook else None
+    try:
+        limits = chosen.result() if chosen else limits
+    except trial.UnconfinedError as error:
+        lead = "Nothing was graded, as students' code could not be confined."
+        raise MXNetError(f"{lead}\n{error}\n{trial.WAYS_ON}") from None
+    promise = "which passed its trial" if chosen else "which guards against accidents only"
+    click.echo(f"Isolation: {limits.isolation}, {promise}.")
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         jobs = jobs or min(os.cpu_count() or 1, 8)

@@ -101,11 +101,15 @@ def _mxnet() -> str:
 
 
 def _isolation() -> str:
-    from ndkit.grader.sandbox.isolation import bubblewrap_problem
+    from ndkit.grader.sandbox import trial
+    from ndkit.grader.sandbox.process import Limits
 
-    if problem := bubblewrap_problem():
-        raise MXNetError(problem)
-    return "bubblewrap runs"
+    problems = {level: trial.problem(Limits(isolation=level)) for level in trial.USUAL}
+    lines = [f"{level}: {problem or 'passes its trial.'}" for level, problem in problems.items()]
+    if all(problems.values()):
+        lead = "Students' code cannot be confined here, so `ndkit grade` will stop."
+        raise MXNetError(" ".join([lead, *lines, trial.WAYS_ON]))
+    return " ".join(lines)
 
 
 CHECKS: list[tuple[str, Callable[[], str], bool]] = [

@@ -4,12 +4,14 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
+from typing import Any
+from urllib.parse import unquote
 
 from ndkit.errors import MXNetError
+from ndkit.grader.markers import MARKER
 from ndkit.grader.notebook import Cell
 
 PLACEHOLDER = "*Replace this line with your answer.*"
-_MARKER = re.compile(r"\W*(BEGIN|END)\s+(SOLUTION|HIDDEN\s+TESTS)\W*$", re.IGNORECASE)
 _ANSWER_ID = re.compile(r"answer-(\d{1,9})")
 
 
@@ -28,7 +30,7 @@ def blank(master: list[Cell], written: list[str]) -> Blank:
     for number, cell in enumerate(master, 1):
         kept, secrets = _cut(cell, number)
         source, cell_id = "\n".join(kept), f"cell-{number}"
-        if secrets and cell.kind != "code":
+        if secrets and PLACEHOLDER in kept:
             name = next(names, None)
             if name is None:
                 raise MXNetError(
@@ -36,11 +38,24 @@ def blank(master: list[Cell], written: list[str]) -> Blank:
                 )
             result.answer_cells[name], result.models[name] = number - 1, "\n".join(secrets)
             cell_id = f"answer-{number}"
-        result.cells.append(Cell(cell.kind, source, cell_id, None if secrets else cell.attachments))
+        result.cells.append(Cell(cell.kind, source, cell_id, _shown(cell, source, secrets)))
         result.secrets += secrets
     if name := next(names, None):
         raise MXNetError(f"{name} needs a Markdown cell with a model answer between the markers.")
     return result
+
+
+def _shown(cell: Cell, kept: str, secrets: list[str]) -> dict[str, Any] | None:
+    """The pasted pictures that students see. A cell also keeps those whose link was deleted."""
+
+    def is_in(name: str, text: str) -> bool:
+        return bool(
+            re.search(rf"attachment:{re.escape(name)}(?![\w.-])", f"{text} {unquote(text)}")
+        )
+
+    pasted = cell.attachments if isinstance(cell.attachments, dict) else {}
+    names = [name for name in pasted if is_in(name, kept) and not is_in(name, " ".join(secrets))]
+    return {name: pasted[name] for name in names} or None
 
 
 def _cut(cell: Cell, number: int) -> tuple[list[str], list[str]]:
@@ -48,7 +63,7 @@ def _cut(cell: Cell, number: int) -> tuple[list[str], list[str]]:
     secrets: list[str] = []
     inside = False
     for line in cell.source.split("\n"):
-        marker = _MARKER.match(line)
+        marker = MARKER.match(line)
         if marker and inside == (marker[1].upper() == "BEGIN"):
             raise MXNetError(f"Cell {number}: {line.strip()!r} has no matching marker.")
         if marker and not inside:

@@ -1,25 +1,30 @@
-"""Marking one notebook. Where a fault may not be the student's, it says so rather than give 0."""
+"""Marking one notebook. Where a fault may not be the student's, it says so rather than give 0.
+
+A student's code sees the hidden cases' inputs, and could put them in any error, result or file. So
+all that is written about a notebook comes from workers that have not yet been sent a hidden case.
+Of a hidden call, only the grader's own words are kept.
+"""
 
 import re
-from collections.abc import Mapping
-from contextlib import closing
+from collections.abc import Iterable, Mapping
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ndkit.grader import notebook
+from ndkit.errors import MXNetError
+from ndkit.grader import diagnosis, notebook
 from ndkit.grader.exercise import Exercise
-from ndkit.grader.judge.answer_key import Key
-from ndkit.grader.judge.verdict import UNFINISHED, Verdict, judge
+from ndkit.grader.judge.answer_key import Case, Key
+from ndkit.grader.judge.calling import Outcome
+from ndkit.grader.judge.verdict import Verdict, judge
 from ndkit.grader.notebook import Cell, Statement
+from ndkit.grader.sandbox import obstacles, shell
 from ndkit.grader.sandbox.process import Limits
-from ndkit.grader.sandbox.session import Session
+from ndkit.grader.sandbox.session import Log, Session
 
-EARLIER_VERSIONS = 4  # of a failed answer, that are looked at
-
-# Errors that come of the grading machine lacking something that the student's had.
-_LACKING = re.compile(
-    r"ModuleNotFoundError|FileNotFoundError|URLError|ConnectionError|.*(No such file|not exist)"
-)
+MOMENTS = 6  # earlier places in a notebook at which a failed answer is tried
+HIDDEN = "It fails on a hidden case, which is like the visible ones but has other values."
+FRESH = "Hidden cases are not shown, so this is a new one that also fails."
 
 
 @dataclass
@@ -32,31 +37,41 @@ class Marking:
     flags: list[tuple[str, str]] = field(default_factory=list)
     stops: list[str] = field(default_factory=list)  # statements that broke a limit
     errors: list[str] = field(default_factory=list)  # statements that failed by themselves
+    # Whether an answer failed in a run that was stopped or disturbed, and may pass on a quiet one.
+    is_shaky: bool = False
 
 
 def mark_cells(
-    exercise: Exercise, cells: list[Cell], limits: Limits, files: Mapping[str, Path] | None = None
+    exercise: Exercise,
+    cells: list[Cell],
+    limits: Limits,
+    files: Mapping[str, Path] | None = None,
+    fresh_cases: bool = True,
 ) -> Marking:
-    """Run a notebook beside the exercise's data and the student's own `files`, and judge it."""
-    names = [key.name for key in exercise.keys]
-    marking = Marking()
-    if not names:
-        return marking
-    given = {statement.name for statement in exercise.given}
+    """Run a notebook beside the exercise's data and the student's own `files`, and judge it. With
+    `fresh_cases`, an answer that fails only hidden cases is shown failing a new one."""
+    keys = {key.name: key for key in exercise.keys}
+    if not keys:
+        return Marking()
     beside = {**(files or {}), **exercise.data_files}
-    with closing(Session(_statements(exercise, cells), names, limits, beside)) as session:
-        session.start()
-        for key in exercise.keys:
-            verdict = _judge(session, key, marking.flags)
-            verdict = _unfinished_helper(session, key, verdict) or verdict
-            marking.verdicts[key.name] = verdict
-            if cause := _lacking(session, verdict):
-                marking.ungraded[key.name] = f"needs something that is missing here: {cause}"
-            if verdict.state == "stopped":
-                marking.stops.append(f"{key.name} was stopped: {verdict.message}")
-            doubts = _doubts(session, cells, given, key.name, verdict)
-            marking.flags += [(key.name, doubt) for doubt in doubts]
-    _note_statements(session, marking)
+    with closing(Session(_statements(exercise, cells), list(keys), limits, beside)) as session:
+        examination = _Examination(session, keys)
+        examination.try_answers()
+        examination.try_earlier()
+        session.close()
+        trouble, was_stopped = session.trouble, session.was_stopped
+        if fresh_cases:
+            examination.find_fresh_cases(exercise)
+    marking, log = examination.marking, examination.log
+    failed = [name for name, verdict in marking.verdicts.items() if verdict.state != "passed"]
+    for name in failed:
+        examination.explain(name, cells, exercise)
+    if trouble:
+        marking.ungraded |= dict.fromkeys(failed, f"may have failed because {trouble}")
+    for name, kind in exercise.uncomparable.items():
+        marking.ungraded[name] = f"gives a {kind}, which cannot be compared"
+    marking.is_shaky = bool(failed and (trouble or was_stopped))
+    _note_statements(session.statements, log, marking)
     return marking
 
 
@@ -75,133 +90,153 @@ def _statements(exercise: Exercise, cells: list[Cell]) -> list[Statement]:
     return [Statement(0, 0, "pass", "constant"), *restored, *own]
 
 
-def _try(session: Session, key: Key, version: int | None = None) -> Verdict:
-    outcomes = []
-    for case in key.cases:
-        outcomes.append(session.call(key, case, version))
-        if outcomes[-1].problem == "stopped":
-            break
-    return judge(key, outcomes)
+class _Examination:
+    def __init__(self, session: Session, keys: dict[str, Key]) -> None:
+        self.session, self.statements, self.keys = session, session.statements, keys
+        self.marking = Marking()
+        self.unseen: set[str] = set()  # answers whose verdict comes of a hidden case
+        session.start()
+        self.log = session.log
 
+    def _outcomes(self, key: Key, cases: Iterable[Case]) -> list[Outcome]:
+        outcomes = []
+        for case in cases:
+            outcomes.append(self.session.call(key, case))
+            if outcomes[-1].problem == "stopped":
+                break
+        return outcomes
 
-def _judge(session: Session, key: Key, flags: list[tuple[str, str]]) -> Verdict:
-    """The last definition counts, as it would after Run All."""
-    cells = session.defined.get(key.name, [])
-    verdict = _try(session, key) if cells else Verdict("not attempted", total=len(key.cases))
-    if verdict.state == "passed":
-        return verdict
-    failed = replace(key, cases=[verdict.case]) if verdict.case else key
-    for version in range(len(cells))[::-1][: EARLIER_VERSIONS + 1]:
-        is_last = version == len(cells) - 1
-        if is_last and verdict.state in ("stopped", "not attempted"):
-            continue
-        if any(_try(session, part, version).state != "passed" for part in (failed, key)):
-            continue
-        if is_last or verdict.state == "not attempted":  # only later cells had spoiled it
-            return Verdict("passed", len(key.cases), len(key.cases))
-        doubt = (
-            f"{key.name}: the definition in cell {cells[version]} is right, but the last one, "
-            f"in cell {cells[-1]}, was marked"
+    def _passes(self, key: Key, case: Case) -> bool:
+        return judge(replace(key, cases=[case]), self._outcomes(key, [case])).state == "passed"
+
+    def try_answers(self) -> None:
+        """The last definition counts, as it would after Run All. Every visible case comes first."""
+        defined = [key for key in self.keys.values() if self.log.defined[key.name]]
+        seen = {
+            key.name: self._outcomes(key, (case for case in key.cases if case.visible))
+            for key in defined
+        }
+        for name, key in self.keys.items():
+            outcomes = seen.get(name, [])
+            if (
+                any(one.problem != "blank" for one in outcomes)
+                and outcomes[-1].problem != "stopped"
+            ):
+                outcomes += self._outcomes(key, key.cases[len(outcomes) :])
+            verdict = judge(key, outcomes)
+            if verdict.case and not verdict.case.visible:
+                self.unseen.add(name)
+                if cause := diagnosis.obstacle(self.statements, self.log, name, verdict):
+                    self.marking.ungraded[name] = f"{cause[0]}, on a hidden case"
+                message = f"{HIDDEN} {verdict.message}" if verdict.state == "stopped" else HIDDEN
+                verdict = replace(verdict, message=message, line="", case=None, difference=None)
+            self.marking.verdicts[name] = verdict
+
+    def try_earlier(self) -> None:
+        """Later cells may have spoilt an answer. Run the notebook again, only as far as the places
+        where the student would have seen `check` pass."""
+        verdicts = self.marking.verdicts
+        moments = sorted(
+            (end, name)
+            for name, verdict in verdicts.items()
+            if verdict.state != "passed"
+            for end in _moments(self.statements, self.log.defined[name], name)
         )
-        flags.append((key.name, doubt))
-        break
-    return _failed_definition(session, key, cells, verdict) or verdict
-
-
-def _failed_definition(
-    session: Session, key: Key, cells: list[int], verdict: Verdict
-) -> Verdict | None:
-    """The error that kept the answer, or a helper that it calls, from being defined."""
-    for statement in reversed(session.statements):
-        error = statement.error or session.failed.get(statement, "")
-        is_later = verdict.state == "not attempted" or statement.cell >= max(cells, default=0)
-        is_answer = statement.name == key.name and is_later
-        is_helper = statement.name and statement.name == _missing_name(verdict.message)
-        is_its_tail = error.startswith(("Syntax", "Indent")) and statement.cell in cells[-1:]
-        if error and (is_answer or is_helper or (is_its_tail and not statement.name)):
-            where = f"cell {statement.cell}, line {statement.line}"
-            return Verdict("error", message=f"{error} ({where})", line=statement.first_line)
-    return None
-
-
-def _unfinished_helper(session: Session, key: Key, verdict: Verdict) -> Verdict | None:
-    """The verdict on an answer that is written, if a function that it calls is still blank."""
-    if verdict.state != "not attempted" and verdict.message != UNFINISHED:
-        return None
-    # As in the worker, a leftover blank does not displace what the student wrote.
-    ranked = sorted(session.statements, key=lambda statement: statement.kind != "stub")
-    named = {one.name or one.source.partition("=")[0].strip(): one for one in ranked}
-    reached = [key.name] if key.name in named else []
-    for name in reached:
-        used = notebook.names_used(named[name])
-        if "NotImplementedError" in used:
-            if name == key.name:
-                return None
-            message = (
-                f"It needs {name} (cell {named[name].cell}), which is not finished: that still "
-                "raises NotImplementedError."
+        right = {}
+        for end, name in moments:
+            key, defined = self.keys[name], self.log.defined[name]
+            self.session.go_to(end)
+            if verdicts[name].state == "passed" or not all(self._passes(key, c) for c in key.cases):
+                continue
+            if end > defined[-1] or verdicts[name].state == "not attempted":
+                verdicts[name] = Verdict("passed", len(key.cases), len(key.cases))
+                self.marking.ungraded.pop(name, None)
+                self.unseen.discard(name)
+            else:
+                right[name] = [max(one for one in defined if one < end), defined[-1]]
+        for name, positions in right.items():
+            earlier, last = (self.statements[position].cell for position in positions)
+            doubt = (
+                f"{name}: the definition in cell {earlier} is right, but the last one, in cell "
+                f"{last}, was marked"
             )
-            return Verdict("error", verdict.passed, verdict.total, message)
-        reached += [one for one in used if one in named and one not in reached]
-    if not reached or named[key.name].kind != "definition":
-        return None
-    message = "Something that it calls is not finished: that raises NotImplementedError."
-    return Verdict("error", verdict.passed, verdict.total, message)
+            self.marking.flags += [(name, doubt)] * (verdicts[name].state != "passed")
+
+    def find_fresh_cases(self, exercise: Exercise) -> None:
+        self.session.go_to(None)  # in a new worker, which knows no hidden case
+        for name in sorted(self.unseen):
+            key, verdict = self.keys[name], self.marking.verdicts[name]
+            with suppress(MXNetError):  # the mark does not depend on this
+                for case in exercise.fresh_cases(key):
+                    alone = replace(key, cases=[case], mistakes=[])
+                    found = judge(alone, self._outcomes(key, [case]))
+                    if found.case:
+                        self.marking.verdicts[name] = replace(
+                            verdict,
+                            message=f"{FRESH} {found.message}",
+                            line=found.line,
+                            case=case,
+                            difference=found.difference,
+                        )
+                        break
+
+    def explain(self, name: str, cells: list[Cell], exercise: Exercise) -> None:
+        """Say what a failure goes back to, and whether it may not tell the whole story."""
+        marking, statements, log = self.marking, self.statements, self.log
+        verdict = marking.verdicts[name]
+        verdict = diagnosis.failed_definition(statements, log, name, verdict) or verdict
+        marking.verdicts[name] = verdict
+        if cause := diagnosis.obstacle(statements, log, name, verdict):
+            marking.ungraded[name] = ": ".join(cause)
+        if verdict.state == "stopped":
+            marking.stops.append(f"{name} was stopped: {verdict.message}")
+        if name in marking.ungraded:
+            return
+        given = {statement.name for statement in exercise.given}
+        doubt = diagnosis.doubt(statements, log, cells, given, name, verdict)
+        checks = [passed for cell in cells for checked, passed in cell.checks if checked == name]
+        is_known = doubt or name in self.unseen or name in dict(marking.flags)
+        if checks[-1:] == [True] and not is_known:
+            doubt = (
+                f"{name} fails here, on {obstacles.VERSIONS}, but the notebook shows its check "
+                "passing: it was changed since, or needs other versions or a deleted cell"
+            )
+        marking.flags += [(name, doubt)] * bool(doubt)
 
 
-def _missing_name(message: str) -> str:
-    found = re.match(r"NameError: name '(\w+)'", message)
-    return found[1] if found else ""
-
-
-def _lacking(session: Session, verdict: Verdict) -> str:
-    """The missing package or file, or the stopped statement, that an error goes back to."""
-    if verdict.state != "error":
-        return ""
-    message, seen = verdict.message, set()
-    causes = session.failed | dict.fromkeys(session.skipped, "") | session.stopped
-    while (name := _missing_name(message)) and name not in seen:
-        seen.add(name)
-        for statement, cause in causes.items():
-            binds = rf"\bimport\b.*(\b{name}\b|\*)|^[^=(]*\b{name}\b[^=(]*=(?!=)|\bas {name}\b"
-            if re.search(binds, statement.source, re.MULTILINE):
-                if statement not in session.failed:
-                    return f"{name}, from cell {statement.cell}, which did not finish"
-                message = cause
-    return message if _LACKING.match(message) else ""
-
-
-def _doubts(
-    session: Session, cells: list[Cell], given: set[str], name: str, verdict: Verdict
-) -> list[str]:
-    """Signs that the mark may not tell the whole story."""
-    if verdict.hard_coded:
-        return [f"{name} looks hard-coded: it knows visible cases, and fails the hidden ones"]
-    if verdict.state != "not attempted":
+def _moments(statements: list[Statement], defined: list[int], name: str) -> list[int]:
+    """How many statements have run at the end of each cell that defines an answer, and at each
+    check of it. Those after the last definition are left out if nothing there can affect it."""
+    if not defined:
         return []
-    for number, cell in enumerate(cells, 1):
-        if cell.kind != "code" and re.search(rf"^\s*def {name}\(", cell.source, re.MULTILINE):
-            return [f"{name} is written in cell {number}, which is not a code cell"]
-    for statement in session.statements:
-        if statement.kind != "definition" or statement.name in given:
-            continue
-        if not session.defined.get(name) or name in statement.name.lower():
-            return [f"{name} is not there, but see {statement.name} in cell {statement.cell}"]
-    return []
+    cell_ends = {statement.cell: end for end, statement in enumerate(statements, 1)}
+    ends = {cell_ends[statements[position].cell] for position in defined}
+    checks = re.compile(rf"\bcheck\(\s*{name}\s*\)")
+    ends |= {end for end, one in enumerate(statements, 1) if checks.search(one.source)}
+    before, after = statements[: defined[-1] + 1], statements[defined[-1] + 1 :]
+    words = set(re.findall(r"\w+", " ".join(statement.source for statement in before)))
+    may_spoil = not all(
+        shell.is_idle(one.source) or notebook.only_adds(one, words) for one in after
+    )
+    # A check that comes straight after the end of a cell would see just the same.
+    ends = {end - (end - 1 in ends and shell.is_idle(statements[end - 1].source)) for end in ends}
+    earlier = sorted(end for end in ends if defined[0] < end <= defined[-1])
+    later = sorted(end for end in ends if end > defined[-1] and may_spoil)
+    return earlier[-MOMENTS:] + later[:1] + later[1:][-MOMENTS:]
 
 
-def _note_statements(session: Session, marking: Marking) -> None:
+def _note_statements(statements: list[Statement], log: Log, marking: Marking) -> None:
     def note(statement: Statement, what: str) -> str:
         return f"Cell {statement.cell}, line {statement.line} {what}: {statement.first_line}"
 
-    for statement in session.statements:
-        error = statement.error or session.failed.get(statement, "")
-        if statement in session.stopped:
-            marking.stops.append(note(statement, f"{session.stopped[statement]} and was skipped"))
+    for statement in statements:
+        error = statement.error or log.failed.get(statement, "")
+        if statement in log.stopped:
+            marking.stops.append(note(statement, f"{log.stopped[statement]} and was skipped"))
         elif error and statement.cell and not error.startswith("NotImplementedError"):
             marking.errors.append(note(statement, f"raised {error[:200]}"))
-    if session.skipped:
-        marking.stops.append(f"{len(session.skipped)} more statements were skipped to save time")
+    if log.skipped:
+        marking.stops.append(f"{len(log.skipped)} more statements were skipped to save time")
         if any(verdict.state != "passed" for verdict in marking.verdicts.values()):
             marking.flags.append(("", "the notebook was too slow to run in full"))
     del marking.errors[20:]

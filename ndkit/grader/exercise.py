@@ -3,8 +3,9 @@
 import contextlib
 import inspect
 import io
+import itertools
 import os
-import random
+import re
 import runpy
 import traceback
 import warnings
@@ -20,18 +21,23 @@ import numpy as np
 from ndkit import context
 from ndkit.errors import MXNetError
 from ndkit.grader import blanking, notebook
-from ndkit.grader.judge import properties
+from ndkit.grader.judge import properties, surroundings
 from ndkit.grader.judge.answer_key import Case, Key
 from ndkit.grader.judge.calling import Outcome, describe, run
 from ndkit.grader.judge.compare import fingerprint
 from ndkit.grader.judge.criteria import Gradient, Properties
-from ndkit.grader.judge.plain_data import freeze
+from ndkit.grader.judge.plain_data import freeze, opaque
 from ndkit.grader.judge.question import Question, Written
 from ndkit.grader.judge.verdict import measured
-from ndkit.grader.sandbox.shell import Shell
+from ndkit.grader.sandbox.shell import Shell, needs_ipython, without_checks
 
 SIZES = 5
 REDRAWS = 20  # tries at a case that differs from all before it
+FRESH = 4  # cases that are tried for feedback, for each hidden one
+# What editors and systems leave in a folder. A checkpoint or a backup may hold answers.
+_STRAY = re.compile(
+    r"(?i)\..*|__pycache__|__MACOSX|Thumbs\.db|desktop\.ini|#.*#|~\$.*|.*(~|\.(bak|orig|sw[op]|pyc))"
+)
 
 
 @dataclass
@@ -51,10 +57,17 @@ class Exercise:
             )
         self.master, self.name = masters[0], masters[0].stem
         data = (path for path in sorted(self.folder.glob("data/**/*")) if path.is_file())
-        self.data_files = {path.relative_to(self.folder).as_posix(): path for path in data}
+        found = {path.relative_to(self.folder).as_posix(): path for path in data}
+        self.strays = {
+            n: path for n, path in found.items() if any(map(_STRAY.fullmatch, n.split("/")))
+        }
+        self.data_files = {name: path for name, path in found.items() if name not in self.strays}
         sources = [self.master, *sorted(self.folder.glob("*.py"))]
         self.files = {path.name: path for path in sources} | self.data_files
         self.cells = notebook.read(self.master)
+        self.uncomparable: dict[str, str] = {}  # by question, a type in its result; set with `keys`
+        self._simulated = 0  # GPUs that the master's own cells turn on
+        self._fresh: dict[str, tuple[list[Case], list[list[Any]]]] = {}  # made, and still to make
         self.all_questions = self._read_questions()
         self.questions = [q for q in self.all_questions if isinstance(q, Question)]
         self.written = [q for q in self.all_questions if isinstance(q, Written)]
@@ -72,10 +85,12 @@ class Exercise:
         return list(questions)
 
     @contextlib.contextmanager
-    def _teachers_code(self, where: str) -> Iterator[None]:
-        """Run quietly in the exercise's folder, and report a fault with its line."""
+    def _teachers_code(self, where: str, gpus: int = 0) -> Iterator[None]:
+        """Run quietly in the exercise's folder, one thread at a time, and with the devices that a
+        worker has. Report a fault with its line."""
         try:
             with (
+                surroundings.simulated_gpus(gpus),
                 contextlib.chdir(self.folder),
                 contextlib.redirect_stdout(io.StringIO()),
                 warnings.catch_warnings(action="ignore"),
@@ -92,12 +107,19 @@ class Exercise:
     def solutions(self) -> dict[str, Any]:
         """The master notebook's variables."""
         os.environ["MPLBACKEND"] = "Agg"  # or a plt.show() would wait for its window to close
-        shell = Shell({})
-        for statement in notebook.statements(self.cells):
-            with self._teachers_code(f"cell {statement.cell}, line {statement.line}"):
-                if statement.error:
-                    raise MXNetError(statement.error)
-                shell.run(statement.source)
+        shell, statements = Shell({}), notebook.statements(self.cells)
+        with surroundings.seeded(0), without_checks():
+            if needs_ipython(statement.source for statement in statements):
+                shell.ipython()
+            for one in statements:
+                # A magic that fails, as for want of an extension, seldom matters to a solution.
+                is_magic = one.kind != "definition" and "get_ipython()" in one.source
+                with self._teachers_code(f"cell {one.cell}, line {one.line}", self._simulated):
+                    if one.error:
+                        raise MXNetError(one.error)
+                    with contextlib.suppress(*[Exception] * is_magic):
+                        shell.run(one.source, ends_cell=True)
+                    self._simulated = context.num_gpus()
         return shell.variables
 
     @cached_property
@@ -105,7 +127,7 @@ class Exercise:
         """By question: each case's arguments, and whether it is visible."""
         drawn = {}
         for question in self.questions:
-            with self._teachers_code(question.name), context.at_least(question.gpus):
+            with self._teachers_code(question.name, question.gpus):
                 drawn[question.name] = _draw_cases(question, self.seed)
         return drawn
 
@@ -115,7 +137,7 @@ class Exercise:
 
     def _key(self, question: Question) -> Key:
         solution, cases = self.solutions.get(question.name), self.cases[question.name]
-        with self._teachers_code(question.name), context.at_least(question.gpus):
+        with self._teachers_code(question.name, max(question.gpus, self._simulated)):
             if not callable(solution):
                 raise MXNetError(f"{self.master.name} defines no function of this name.")
             key = Key(
@@ -134,28 +156,45 @@ class Exercise:
                     measured(key, attempt(key, partial(mistake.function, solution), args))
                     for mistake in question.mistakes
                 ]
-                key.cases.append(Case(args, visible, _expected(key, solution, args), mistakes))
+                key.cases.append(Case(args, visible, self._expected(key, args), mistakes))
         key.hidden = sum(not case.visible for case in key.cases)
         return key
 
+    def _expected(self, key: Key, args: list[Any]) -> Outcome:
+        if isinstance(key.check, Gradient) and key.check.of:
+            return Outcome(key.check.finite_differences(args))
+        outcome = attempt(key, self.solutions[key.name], args)
+        if outcome.problem:
+            reason = outcome.message or "NotImplementedError"
+            raise MXNetError(f"the solution fails on a case. {reason} {outcome.line}".strip())
+        if kind := opaque([outcome.value, outcome.changed]):
+            self.uncomparable[key.name] = kind
+        outcome = measured(key, outcome)
+        if isinstance(key.check, Properties):
+            properties.validate(outcome.value, key.check.draws)
+        return outcome
+
+    def fresh_cases(self, key: Key) -> Iterator[Case]:
+        """Cases that are neither visible nor hidden, smallest first. No mark depends on them, so
+        feedback may show them. Few classes need any, so each is made when it is first asked for."""
+        question = next(one for one in self.questions if one.name == key.name)
+        for number in itertools.count():
+            with self._teachers_code(key.name, max(key.gpus, self._simulated)):
+                if key.name not in self._fresh:
+                    self._fresh[key.name] = ([], _draw_fresh(question, key.cases, self.seed))
+                made, drawn = self._fresh[key.name]
+                while drawn and len(made) <= number:
+                    args = drawn.pop(0)
+                    with contextlib.suppress(MXNetError):
+                        made.append(Case(args, True, self._expected(key, args), []))
+            if len(made) <= number:
+                return
+            yield made[number]
+
 
 def attempt(key: Key, function: Callable[..., Any], args: list[Any]) -> Outcome:
-    """Run the teacher's own code on a case. Even a mistake that uses `np.random` is repeatable."""
-    random.seed(0)
-    np.random.seed(0)  # noqa: NPY002
-    return run(function, args, replace(key.plan, forbid=[]))
-
-
-def _expected(key: Key, solution: Callable[..., Any], args: list[Any]) -> Outcome:
-    if isinstance(key.check, Gradient) and key.check.of:
-        return Outcome(key.check.finite_differences(args))
-    outcome = measured(key, attempt(key, solution, args))
-    if outcome.problem:
-        reason = outcome.message or "NotImplementedError"
-        raise MXNetError(f"the solution fails on a case. {reason} {outcome.line}".strip())
-    if isinstance(key.check, Properties):
-        properties.validate(outcome.value, key.check.draws)
-    return outcome
+    """Run the teacher's own code on a case."""
+    return run(function, args, replace(key.plan, forbid=[]), name=key.name)
 
 
 def _draw_cases(question: Question, seed: int) -> list[tuple[list[Any], bool]]:
@@ -177,6 +216,19 @@ def _draw_cases(question: Question, seed: int) -> list[tuple[list[Any], bool]]:
     if all(visible for _, visible in cases.values()):
         raise MXNetError("every hidden case is also a visible one. Make cases draw from its rng.")
     return list(cases.values())
+
+
+def _draw_fresh(question: Question, taken: list[Case], seed: int) -> list[list[Any]]:
+    rng = np.random.default_rng([zlib.crc32(question.name.encode()), 2, seed])
+    sizes = sorted(number % SIZES + 1 for number in range(FRESH * max(question.hidden, SIZES)))
+    cases = (_arguments(question.cases(rng, size)) for size in sizes)
+    known = {_essence(case.args) for case in taken}
+    return [args for key, args in {_essence(one): one for one in cases}.items() if key not in known]
+
+
+def _essence(args: list[Any]) -> str:
+    """Cases that differ only in a generator's seed look the same to a student."""
+    return fingerprint([arg for arg in args if getattr(arg, "kind", "") != "generator"])
 
 
 def _arguments(case: Any) -> list[Any]:

@@ -18,8 +18,13 @@ MAX_BYTES = 200 * 2**20
 MAX_CODE = 2**20  # characters in all code cells
 SPAN = 40  # unindented lines that one statement of a broken cell may have
 
-# Cell magics whose body is ordinary Python.
-_WRAPPER = re.compile(r"\A\s*%%(time|timeit|capture|prun)\b.*")
+# Cell magics whose body is ordinary Python. `%%capture name` sets a variable, and is left whole.
+_WRAPPER = re.compile(r"\A(\s*%%((time|timeit|prun)\b.*|capture( +--\S+)* *$))+", re.MULTILINE)
+# A cell of one line may leave out a magic's %.
+_AUTOMAGIC = re.compile(
+    r"\s*((cd|cp|mv|rm|ls|cat|mkdir|run|env|time|timeit|pip|conda) [^=\n]\S*.*)\s*"
+)
+_VERDICT = re.compile(r"(\w+) - (Passed|Wrong|Error|Forbidden call|Not attempted)\b")
 _CONTINUES = re.compile(r"$|[\s#)\]}]|(else|elif|except|finally)\b")
 
 
@@ -29,6 +34,8 @@ class Cell:
     source: str
     id: str = ""
     attachments: Any = None  # pictures pasted into a text cell
+    is_solution: bool = False  # whether its metadata says so, as nbgrader's does
+    checks: tuple[tuple[str, bool], ...] = ()  # in its saved output: each answer, and if it passed
 
 
 @dataclass(frozen=True)
@@ -46,12 +53,16 @@ class Statement:
 
 
 def read(path: Path, name: str = "") -> list[Cell]:
-    """The cells. Nothing else is looked at, so odd metadata, ids and outputs do no harm."""
+    """The cells. Odd metadata, ids and outputs do no harm."""
     name = name or path.name
     if path.stat().st_size > MAX_BYTES:
         raise FormatError(f"{name} is over {MAX_BYTES // 2**20} MB. Clear its outputs.")
+    return parse(path.read_bytes(), name)
+
+
+def parse(content: bytes, name: str) -> list[Cell]:
     try:
-        cells = [_cell(cell) for cell in json.loads(path.read_bytes())["cells"]]
+        cells = [_cell(cell) for cell in json.loads(content)["cells"]]
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise FormatError(
             f"{name} is not a whole Jupyter notebook ({type(error).__name__}: {error})."
@@ -64,34 +75,71 @@ def read(path: Path, name: str = "") -> list[Cell]:
 def _cell(stored: dict[str, Any]) -> Cell:
     kind, source = stored["cell_type"], "".join(stored.get("source", ""))
     source = source.replace("\r\n", "\n").encode(errors="replace").decode()
-    return Cell(kind, source, str(stored.get("id", "")), stored.get("attachments"))
+    own = (str(stored.get("id", "")), stored.get("attachments"))
+    return Cell(kind, source, *own, _is_solution(stored.get("metadata")), _checks(stored))
+
+
+def _is_solution(metadata: Any) -> bool:
+    match metadata:
+        case {"nbgrader": {"solution": flag}} if flag:
+            return True
+        case {"solution": flag} | {"solution2": flag} if flag:  # Jupyter's exercise extensions
+            return True
+        case {"tags": list(tags)}:
+            return any(re.fullmatch(r"(?i)(\w+[-_ ])?solutions?([-_ ]\w+)?", str(t)) for t in tags)
+    return False
+
+
+def _checks(stored: dict[str, Any]) -> tuple[tuple[str, bool], ...]:
+    found = []
+    for output in stored["outputs"] if isinstance(stored.get("outputs"), list) else []:
+        match output:
+            case {"data": {"text/plain": str(text) | [str(text), *_]}} if one := _VERDICT.match(
+                text
+            ):
+                found.append((one[1], one[2] == "Passed"))
+    return tuple(found)
 
 
 def statements(cells: list[Cell]) -> list[Statement]:
     found = []
     for number, cell in enumerate(cells, 1):
         if cell.kind == "code":
-            found += _split(_WRAPPER.sub("pass", cell.source, count=1), number)
+            source = _WRAPPER.sub(lambda magics: "\n" * magics[0].count("\n"), cell.source)
+            found += _split(source, number)
     return found
 
 
-def names_used(statement: Statement) -> list[str]:
-    """The variables that a statement reads, less those that a loop or a parameter in it binds."""
+def only_adds(statement: Statement, taken: set[str]) -> bool:
+    """Whether a statement surely changes nothing, but to bind names that are not `taken`."""
+    if statement.kind == "broken":
+        return True
     try:
-        nodes = list(ast.walk(_tree(statement.source)))
-    except SyntaxError:
-        return []
-    names = [node for node in nodes if isinstance(node, ast.Name)]
-    bound = {node.id for node in names if not isinstance(node.ctx, ast.Load)}
-    bound |= {node.arg for node in nodes if isinstance(node, ast.arg)}
-    return list(dict.fromkeys(node.id for node in names if node.id not in bound))
+        (node,) = _tree(statement.source).body
+    except (SyntaxError, ValueError):
+        return False
+    match node:
+        case ast.Import(names=aliases) | ast.ImportFrom(names=aliases):
+            names = [(one.asname or one.name).partition(".")[0] for one in aliases]
+            evaluated: list[ast.AST] = []
+        case ast.FunctionDef(name=name, args=arguments, decorator_list=[]):
+            names, evaluated = [name], [arguments]
+        case ast.Assign(targets=[ast.Name(id=name)], value=value):
+            names, evaluated = [name], [value]
+        case _:
+            return False
+    parts = [part for tree in evaluated for part in ast.walk(tree)]
+    acts = [part for part in parts if isinstance(part, ast.Call | ast.NamedExpr)]
+    is_literal = all(ast.unparse(one).startswith(("np.array(", "nd.array(")) for one in acts)
+    return is_literal and not {*taken, "*"} & set(names)
 
 
 def _split(source: str, cell: int) -> list[Statement]:
     try:
         return _parse(source, cell, 0)
     except SyntaxError:
-        pass
+        if magic := _AUTOMAGIC.fullmatch(source):
+            return _split(f"%{magic[1]}", cell)
     # Keep each run of lines that parses by itself, starting from the unindented ones.
     lines = source.split("\n")
     starts = [0, *(n for n, line in enumerate(lines) if n and not _CONTINUES.match(line))]

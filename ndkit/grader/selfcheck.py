@@ -5,7 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable
 from contextlib import redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import StringIO
 from pathlib import Path
 from typing import Any
@@ -13,9 +13,10 @@ from typing import Any
 from IPython.core.getipython import get_ipython
 from IPython.display import display
 
+from ndkit import context
 from ndkit.errors import MXNetError
 from ndkit.grader.judge import answer_key as keys
-from ndkit.grader.judge.calling import run
+from ndkit.grader.judge.calling import Plan, run
 from ndkit.grader.judge.verdict import Verdict, judge
 from ndkit.grader.judge.verdict_display import render, templates
 
@@ -63,17 +64,26 @@ def check(function: Callable[..., Any]) -> Feedback:
     notebook. The result is true if the answer passed.
     """
     key = _find(function)
-    outcomes, printed = [], []
-    for case in key.cases:
-        with redirect_stdout(StringIO()) as output:
-            outcomes.append(run(function, case.args, key.plan, keys.ANSWER_SEED))
-        printed.append(output.getvalue()[:PRINTED])
-    verdict = judge(key, outcomes)
+    verdict, printed = _try(function, key, key.plan)
+    if verdict.state == "error" and context.probe_cuda()[0]:
+        # The notebook may have put something on a real card, which grading will keep on the CPU.
+        again = _try(function, key, replace(key.plan, cards=True))
+        verdict, printed = again if again[0].state == "passed" else (verdict, printed)
     # Of the student's own print calls, those for the case on show are the ones that help.
     shown = [case is verdict.case for case in key.cases]
     sys.stdout.write(printed[shown.index(True) if any(shown) else 0])
     html, text = render(key, verdict, _footer(key, verdict))
     return _shown(verdict.state, text, html)
+
+
+def _try(function: Callable[..., Any], key: keys.Key, plan: Plan) -> tuple[Verdict, list[str]]:
+    """The verdict, and what the answer printed in each case."""
+    outcomes, printed = [], []
+    for case in key.cases:
+        with redirect_stdout(StringIO()) as output:
+            outcomes.append(run(function, case.args, plan, keys.ANSWER_SEED, key.name))
+        printed.append(output.getvalue()[:PRINTED])
+    return judge(key, outcomes), printed
 
 
 def _footer(key: keys.Key, verdict: Verdict) -> str:

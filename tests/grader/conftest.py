@@ -9,6 +9,8 @@ from ndkit.cli import main
 from ndkit.grader.authoring.release import notebook_text
 from ndkit.grader.exercise import Exercise
 from ndkit.grader.notebook import Cell
+from ndkit.grader.sandbox import trial
+from ndkit.grader.sandbox.process import Limits
 
 IMPORTS = """\
 import itertools
@@ -56,6 +58,15 @@ def ndkit():
         return result.output
 
     return run
+
+
+@pytest.fixture(scope="session")
+def confinement(missing):
+    """The level that `grade` chooses here."""
+    try:
+        return trial.confined(Limits()).isolation
+    except trial.UnconfinedError as error:
+        missing(str(error))
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ndkit.errors import MXNetError
-from ndkit.grader.authoring.release import notebook_text
+from ndkit.grader.authoring.handout import notebook_text, write_together
 from ndkit.grader.notebook import Cell
 
 INTRODUCTION = """# Exercise: {title}
@@ -71,8 +71,5 @@ def create(folder: Path) -> Path:
     name = folder.resolve().name
     sources = [("markdown", INTRODUCTION.format(title=name.replace("_", " "))), *CELLS]
     cells = [Cell(kind, source, f"cell-{n}") for n, (kind, source) in enumerate(sources, 1)]
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "questions.py").write_bytes(QUESTIONS.encode())
-    master = folder / f"{name}.ipynb"
-    master.write_bytes(notebook_text(cells).encode())
-    return master
+    write_together(folder, {f"{name}.ipynb": notebook_text(cells), "questions.py": QUESTIONS})
+    return folder / f"{name}.ipynb"

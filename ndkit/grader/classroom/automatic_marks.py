@@ -1,6 +1,5 @@
 """Grading one student's files."""
 
-import dataclasses
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,7 +14,6 @@ from ndkit.grader.examiner import mark_cells
 from ndkit.grader.exercise import Exercise
 from ndkit.grader.judge.answer_key import SUFFIX
 from ndkit.grader.judge.calling import describe
-from ndkit.grader.judge.verdict import Verdict
 from ndkit.grader.judge.verdict_display import render
 from ndkit.grader.notebook import Cell
 from ndkit.grader.sandbox.process import Limits
@@ -30,24 +28,25 @@ def grade_files(
     exercise: Exercise,
     files: Files,
     limits: Limits,
-    reveal: bool = True,
+    fresh_cases: bool = True,
     unread: Sequence[str] = (),
     encoding: str | None = None,
 ) -> Record:
-    """Whatever goes wrong becomes the record's status. With `reveal`, hidden cases are shown.
+    """Whatever goes wrong becomes the record's status. `fresh_cases` is `mark_cells`'s.
     `unread` says what is wrong with files that were left out. `encoding` is for a zip's names."""
     unread = list(unread)
     try:
         with TemporaryDirectory(prefix="ndkit-") as scratch:
             inside = _unzipped(files, Path(scratch), encoding, unread)
             notebooks, damaged = _read_notebooks(inside)
-            record = _grade(exercise, inside, notebooks, damaged, unread, limits, reveal)
+            record = _grade(exercise, inside, notebooks, damaged, unread, limits, fresh_cases)
             record.work = _work(inside, notebooks, damaged)
             return record
     except FormatError as error:
         return Record("unreadable", str(error), work=_work(files, {}, {}))
     except Exception as error:  # one submission must never stop the class
-        return Record("error", describe(error), work=_work(files, *_read_notebooks(files)))
+        work = _work(files, *_read_notebooks(files))
+        return Record("error", describe(error), work=work)
 
 
 def _work(files: Files, notebooks: dict[str, list[Cell]], damaged: dict[str, str]) -> str:
@@ -110,7 +109,7 @@ def _grade(
     damaged: dict[str, str],
     unread: list[str],
     limits: Limits,
-    reveal: bool,
+    fresh_cases: bool,
 ) -> Record:
     related = {name: cells for name, cells in notebooks.items() if _is_related(exercise, cells)}
     blank = _sources(exercise.blank.cells)
@@ -128,7 +127,7 @@ def _grade(
     for name in worked[:MOST_NOTEBOOKS] or list(related)[:1]:
         beside, over = _beside(name, files)
         tried[name] = (related[name], beside)
-        records.append(_record(exercise, name, *tried[name], unread + over, limits, reveal))
+        records.append(_record(exercise, name, *tried[name], unread + over, limits, fresh_cases))
     best = _best(records)
     best.written = {
         q.name: writings.writing(exercise.blank, q.name, tried) for q in exercise.written
@@ -138,7 +137,9 @@ def _grade(
         doubt = f"{count} notebooks were handed in: the best, {best.notebook}, counts"
         skipped = _listed([*worked[MOST_NOTEBOOKS:], *damaged], most=20)
         best.doubts.append(("", doubt + f". Not run: {skipped}" * bool(skipped)))
-    if best.answers and all(one.state == "not attempted" for one in best.answers.values()):
+    if best.answers and (
+        not worked or all(a.state == "not attempted" for a in best.answers.values())
+    ):
         doubt = "nothing is attempted: this may be the blank copy, handed in by mistake"
         best.doubts.append(("", doubt))
     return best
@@ -156,6 +157,7 @@ def _likelihood(exercise: Exercise, name: str, cells: list[Cell]) -> tuple[bool,
 def _best(records: list[Record]) -> Record:
     """The first with most points. It is unsettled while another might yet turn out better."""
     best = max(records, key=lambda one: sum(a.points or 0 for a in one.answers.values()))
+    best.is_shaky = any(one.is_shaky for one in records)
     for other in records:
         for name, answer in other.answers.items():
             if answer.points is None and best.answers[name].points == 0:
@@ -188,10 +190,10 @@ def _beside(notebook_name: str, files: Files) -> tuple[Files, list[str]]:
     and a line about any that are over the limit. Code and the nearest files are taken first."""
     folder = notebook_name[: notebook_name.rfind("/") + 1]
     names = [name for name in files if name.startswith(folder) and not name.endswith(SUFFIX)]
-    names = [name for name in names if not submissions.is_notebook(name)]
+    names = [name for name in names if name != notebook_name]
     count, size = submissions.STUDENT_LIMITS
     beside, left_out, room = Files(), [], size
-    for name in sorted(names, key=lambda name: (not name.endswith(".py"), name.count("/"))):
+    for name in sorted(names, key=lambda name: (not submissions.is_code(name), name.count("/"))):
         if len(beside) < count and files[name].stat().st_size <= room:
             beside[name.removeprefix(folder)] = files[name]
             room -= files[name].stat().st_size
@@ -211,25 +213,19 @@ def _record(
     beside: Files,
     lacking: list[str],
     limits: Limits,
-    reveal: bool,
+    fresh_cases: bool,
 ) -> Record:
-    marking = mark_cells(exercise, cells, limits, beside)
+    marking = mark_cells(exercise, cells, limits, beside, fresh_cases)
     record = Record(notebook=name, doubts=marking.flags, stops=marking.stops, errors=marking.errors)
+    record.is_shaky = marking.is_shaky
     for key in exercise.keys:
         verdict, obstacle = marking.verdicts[key.name], marking.ungraded.get(key.name, "")
         if lacking and verdict.state in ("error", "wrong"):
             obstacle = f"fails, perhaps for want of a file: {_listed(lacking, '; ', 3)}"
         points = None if obstacle else key.points * (verdict.state == "passed")
         mistake = verdict.mistake[0] if verdict.mistake and not obstacle else ""
-        html, text = render(key, verdict if reveal else _discreet(verdict))
+        html, text = render(key, verdict)
         record.answers[key.name] = Answer(points, verdict.state, mistake, html, text, obstacle)
     if lacking and record.is_final:
         record.notes.append(_listed(lacking, "; ", 3))
     return record
-
-
-def _discreet(verdict: Verdict) -> Verdict:
-    if verdict.case is None or verdict.case.visible:
-        return verdict
-    message = "It fails on a hidden case, which is like the visible ones but has other values."
-    return dataclasses.replace(verdict, case=None, difference=None, message=message)

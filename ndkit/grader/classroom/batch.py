@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Collection, Mapping
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -68,7 +68,7 @@ class _Run:
 
     def __init__(self, exercise: Exercise, out: Path, limits: Limits, options: Options) -> None:
         self.exercise, self.limits, self.options = exercise, limits, options
-        self.folder, self.saved = MarksFolder(out), out / SAVED
+        self.folder, self.saved = MarksFolder(out), out.absolute() / SAVED
         self.master = digests.of_master(exercise)
         self.notes: list[str] = []
         self.adopted: dict[str, Record] = {}
@@ -105,7 +105,7 @@ class _Run:
                 "Not among these submissions, so kept from earlier runs: "
                 f"{'; '.join(absent[:10])}{more}. --forget NAME takes one out."
             )
-        limits = (self.limits.timeout, self.limits.memory, self.limits.sandbox)
+        limits = (self.limits.timeout, self.limits.memory, self.limits.is_confined)
         settings = (VERSION, self.master, limits, sys.version_info[:2], np.__version__)
         present = {}
         for who, submission in found.items():
@@ -131,29 +131,14 @@ class _Run:
         students = self.roster.students
         todo = [who for who in present if self.options.fresh or not self._is_graded(students[who])]
 
-        def grade_one(who: Who) -> None:
-            files, unread = present[who].files, present[who].unread
-            record = grade_files(
-                self.exercise, files, self.limits, unread=unread, encoding=self.options.encoding
-            )
-            record.save(self.saved / students[who].record)
-
         if todo:
-            self.exercise.keys  # noqa: B018 - made before the threads start, as it changes folder
+            self.exercise.keys  # noqa: B018 - a fault in the master must not pass for a student's
             self.saved.mkdir(parents=True, exist_ok=True)
             done = len(present) - len(todo)
-            with (
-                tqdm(total=len(present), initial=done, desc="Grading", unit="student") as bar,
-                ThreadPoolExecutor(self.options.jobs) as pool,
-            ):
-                try:
-                    for future in as_completed([pool.submit(grade_one, who) for who in todo]):
-                        future.result()
-                        bar.update()
-                except BaseException:
-                    self.limits.cancelled.set()
-                    pool.shutdown(cancel_futures=True)
-                    raise
+            with tqdm(total=len(present), initial=done, desc="Grading", unit="student") as bar:
+                shaky = self._grade_all({who: present[who] for who in todo}, bar, is_retry=False)
+                # A stop counts only if it comes again, with no other student's code running.
+                self._grade_all(shaky, bar, is_retry=True)
         for who, submission in present.items():
             if students[who].first_release:
                 record = self._record(students[who])
@@ -161,6 +146,35 @@ class _Run:
         for name in {one.record for one in students.values()} & self.adopted.keys():
             self.adopted[name].save(self.saved / name)
         return len(todo)
+
+    def _grade_all(
+        self, todo: Mapping[Who, Submission], bar: tqdm, is_retry: bool
+    ) -> dict[Who, Submission]:
+        """Returns the submissions that must be tried again. Nothing is saved of those."""
+
+        def is_saved(who: Who) -> bool:
+            files, unread = todo[who].files, todo[who].unread
+            record = grade_files(
+                self.exercise, files, self.limits, unread=unread, encoding=self.options.encoding
+            )
+            if record.is_shaky and not is_retry:
+                return False
+            record.save(self.saved / self.roster.students[who].record)
+            bar.update()
+            return True
+
+        with ThreadPoolExecutor(1 if is_retry else self.options.jobs) as pool:
+            try:
+                futures = {who: pool.submit(is_saved, who) for who in todo}
+                for future in futures.values():
+                    while not wait([future], timeout=0.5).done:  # so that Windows sees Ctrl+C
+                        pass
+                    future.result()
+            except BaseException:
+                self.limits.cancelled.set()
+                pool.shutdown(cancel_futures=True)
+                raise
+        return {who: todo[who] for who, future in futures.items() if not future.result()}
 
     def _is_graded(self, student: Student) -> bool:
         record = Record.load(self.saved / student.record)

@@ -202,7 +202,8 @@ def _summary(record: Record) -> str:
 def recognise(student: Student, files: Files, record: Record, exercise: Exercise) -> None:
     """Now that a student's files are at hand, say how they compare with what version 1 showed."""
     known, student.first_release = student.first_release, {}
-    is_same = _digest(_digest(known["options"], exercise.files), files) in known["records"]
+    master = _digest(known["options"], exercise.files | exercise.strays)
+    is_same = _digest(master, files) in known["records"]
     is_alike = known["summary"] in ("", _summary(record))
     for version in student.versions.values():
         if version.work == WORK:

@@ -37,6 +37,7 @@ class Record:
     notes: list[str] = field(default_factory=list)  # for the teacher, though they cost no marks
     stops: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
+    is_shaky: bool = False  # an answer failed, and the code was also stopped or disturbed
 
     @property
     def is_final(self) -> bool:

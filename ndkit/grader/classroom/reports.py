@@ -108,7 +108,6 @@ class Report:
         code = [[one.points[question.name] for question in exercise.questions] for one in results]
         coded = [sum(filter(None, points)) for points in code if points and None not in points]
         scored = [(one.score / one.max_score, one) for one in results if one.score is not None]
-        level = "bubblewrap" if self.limits.sandbox else "process"
         _write(
             path,
             "report.html",
@@ -128,8 +127,8 @@ class Report:
             models={question.name: self._model(question.name) for question in exercise.written},
             notes=notes,
             limits=self.limits,
-            level=level,
-            promise=isolation.LEVELS[level],
+            level=self.limits.isolation,
+            promise=isolation.LEVELS[self.limits.isolation],
         )
 
     def _model(self, name: str) -> str:

@@ -42,6 +42,10 @@ def is_notebook(name: str) -> bool:
     return name.lower().endswith((".ipynb", ".ipynb.json", ".ipynb.txt"))
 
 
+def is_code(name: str) -> bool:
+    return name.endswith(".py") or is_notebook(name)
+
+
 def find(
     source: Path,
     scratch: Path,
@@ -57,7 +61,7 @@ def find(
     if source.is_dir():
         entries = _entries(source, exclude, encoding)
     elif is_notebook(source.name):
-        entries = {archives.clean(_decoded(source.name, source.parent, encoding)): source}
+        entries = {archives.clean(_decoded(source.name, source.parent, encoding)): source.resolve()}
     else:
         entries = archives.unpack(source, scratch, CLASS_LIMITS, [encoding or "UTF-8"])
         entries = _without_wrapper(entries, known, handout)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from ndkit.grader import blanking
 from ndkit.grader.classroom import digests
 from ndkit.grader.classroom.records import Writing
-from ndkit.grader.classroom.submissions import Files
+from ndkit.grader.classroom.submissions import Files, is_code
 from ndkit.grader.notebook import Cell
 from ndkit.prose.untrusted import Untrusted
 
@@ -33,7 +33,7 @@ def writing(
             page = as_html(blanking.written_cells(given, name, cells), beside)
             shown[text] = (title, page)
             # It may say "see my PDF", so whatever came with it but code is part of it.
-            extras = [path for file, path in beside.items() if not file.endswith(".py")]
+            extras = [path for file, path in beside.items() if not is_code(file)]
             parts.append([text, _PICTURES.findall(page), sorted(map(digests.of_file, extras))])
     if not shown:
         cells, beside = next(iter(notebooks.values()))

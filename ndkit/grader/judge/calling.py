@@ -2,17 +2,18 @@
 and on the teacher's solution. It needs the inputs alone, never the expected values."""
 
 import inspect
+import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ndkit import autograd, context, nd, rng
-from ndkit.grader.judge import forbidden
-from ndkit.grader.judge.compare import fingerprint
+from ndkit.grader.judge import forbidden, surroundings
 from ndkit.grader.judge.plain_data import Tagged, freeze, thaw
 
 REPEATS = 8  # draws that are made twice, to see whether a seed fixes them
@@ -29,6 +30,7 @@ class Plan:
     backward: bool = False  # differentiate the result
     transfers: bool = False  # count transfers between devices
     raises: str = ""  # the name of an exception that counts as a result
+    cards: bool = False  # leave real GPUs in sight
 
 
 @dataclass
@@ -42,26 +44,47 @@ class Outcome:
     line: str = ""  # the student's line that raised the error
 
 
-def run(function: Callable[..., Any], args: Any, plan: Plan, first_seed: int = 0) -> Outcome:
-    """Call `function` on fresh copies of `args`. A fault in it is reported, not raised."""
+def run(function: Any, args: Any, plan: Plan, first_seed: int = 0, name: str = "") -> Outcome:
+    """Call `function`, the answer to the question `name`, on fresh copies of `args`. A fault in it
+    is reported, not raised."""
     outcome = Outcome()
     used: list[str] = []
     seeds = [*range(plan.draws), *range(REPEATS)] if plan.draws else [0]
+    first_seed *= bool(plan.draws)
+    devices = surroundings.simulated_gpus(plan.gpus, or_more=True, cards=plan.cards)
     try:
-        with ExitStack() as folders, context.at_least(plan.gpus), rng.preserved():
+        with ExitStack() as folders, devices, surroundings.seeded(first_seed):
             results = []
             for seed in seeds:
-                rng.seed(seed + first_seed * bool(plan.draws))
+                rng.seed(seed + first_seed)
                 live = thaw(args, folders)
                 results.append(_call(function, live, plan, used))
                 if outcome.changed is None and _is_changed(args, live):
                     outcome.changed = _comparable(args, live)
         outcome.value = results if plan.draws else results[0]
-    except NotImplementedError:
-        return Outcome(problem="blank")
+    except NotImplementedError as error:
+        return _unfinished(error, function, name)
     except (Exception, SystemExit) as error:
         outcome = Outcome(problem="error", message=describe(error), line=_line(error))
     return Outcome(problem="forbidden", message=used[0]) if used else outcome
+
+
+def _unfinished(error: NotImplementedError, function: Any, name: str) -> Outcome:
+    """The answer is blank only if it raised this itself. Otherwise, name the function that did."""
+    frame = [frame for frame, _ in traceback.walk_tb(error.__traceback__)][-1]
+    code, module = frame.f_code, frame.f_globals.get("__name__", "")
+    own = getattr(inspect.unwrap(function), "__code__", code.replace(co_qualname=name))
+    if f"{code.co_qualname}.".startswith((f"{name}.", f"{own.co_qualname}.")):
+        return Outcome(problem="blank")
+    is_library = module.partition(".")[0] in {"ndkit", *sys.stdlib_module_names} - {"__main__"}
+    if is_library or "site-packages" in code.co_filename:
+        return Outcome(problem="error", message=describe(error), line=_line(error))
+    where = "" if module == "__main__" else f" (in {Path(code.co_filename).name})"
+    message = (
+        f"It needs {code.co_qualname.replace('<locals>.', '')}{where}, which is not finished: "
+        "that still raises NotImplementedError."
+    )
+    return Outcome(problem="error", message=message)
 
 
 def _call(function: Callable[..., Any], live: Any, plan: Plan, used: list[str]) -> Any:
@@ -110,23 +133,36 @@ def _differentiate(call: Callable[[], Any], live: Any) -> list[Any]:
 
 def _comparable(plain: Any, live: Any) -> Any:
     """The arguments as they are now. Iterators and the like, which calls use up, are left out."""
-    kinds = (np.ndarray, nd.NDArray, list, tuple, dict)
+    kinds = (np.ndarray, nd.NDArray, list, tuple, dict, set)
     pairs = zip(plain, live, strict=True)
     return [freeze(now) if isinstance(now, kinds) else was for was, now in pairs]
 
 
 def _is_changed(plain: Any, live: Any) -> bool:
-    for was, now in zip(plain, _comparable(plain, live), strict=True):
-        if isinstance(was, np.ndarray):
-            if was.shape != now.shape or was.tobytes() != now.tobytes():
-                return True
-        elif was is not now and fingerprint(was) != fingerprint(now):
+    return not _is_same(list(plain), _comparable(plain, live))
+
+
+def _is_same(was: Any, now: Any) -> bool:
+    """To the last bit. An NDArray may gain a gradient, and stay the same."""
+    match was, now:
+        case _ if was is now:
             return True
-    return False
+        case np.ndarray(), np.ndarray():
+            return was.shape == now.shape and was.tobytes() == now.tobytes()
+        case Tagged("NDArray", [before, *_]), Tagged("NDArray", [after, *_]):
+            return _is_same(before, after)
+        case Tagged("stream" | "endless" | "folder" | "seed" | "generator"), _:
+            return True  # it was built afresh, and may have been used up
+        case list() | tuple(), list() | tuple():
+            return len(was) == len(now) and all(map(_is_same, was, now))
+        case dict(), dict():
+            return was.keys() == now.keys() and all(_is_same(was[key], now[key]) for key in was)
+    return repr(was) == repr(now)
 
 
 def describe(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}".removesuffix(": ")[:1000]
+    kind = MemoryError if isinstance(error, MemoryError) else type(error)  # NumPy has its own
+    return f"{kind.__name__}: {error}".removesuffix(": ")[:1000]
 
 
 def _line(error: BaseException) -> str:

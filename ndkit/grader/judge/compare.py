@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from ndkit.grader.judge.plain_data import MORE, Tagged
+from ndkit.notation.numerals import numeral
 
 ROUNDING = 2e-6  # float32 sums lose about this share of their largest term
+DIGITS = 5  # enough to tell a wrong number from the right one, at the default tolerance
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Tolerance:
     rtol: float = 1e-4
     atol: float = 1e-6
     dtype: bool = False
+    strict: bool = False  # allow only what adding a number and taking it away again can leave
 
 
 def kind_of(plain: Any) -> str:
@@ -63,6 +66,8 @@ def difference(
                 places = f"{device_name(home)}, but yours is on {device_name(device)}"
                 return Difference(f"Expected {where} on {places}.", expected, yours)
             return _arrays(want, got, tolerance, where)
+        case Tagged("object", name), Tagged("object"):
+            return Difference(f"An object of type {name} cannot be compared.")
         case Tagged(kind, want), Tagged(other, got) if kind == other:
             return difference(want, got, tolerance, where)
         case (Tagged(), _) | (_, Tagged()):
@@ -144,7 +149,11 @@ def _wrong(want: np.ndarray, got: np.ndarray, limit: Tolerance) -> np.ndarray:
     if (want == got).all():
         return np.zeros(want.shape, bool)
     rtol, atol = 0.0, limit.atol
-    if want.dtype.kind == "f":
+    if want.dtype.kind in "iu" and got.dtype.kind in "iu" and atol < 1:
+        return np.asarray(want != got)  # as floats, large ones would lose their last digits
+    if want.dtype.kind == "f" and limit.strict:
+        rtol = atol = 2 * float(np.finfo(want.dtype).eps)
+    elif want.dtype.kind == "f":
         largest = float(np.abs(want[np.isfinite(want)]).max(initial=0))
         rtol, atol = limit.rtol, atol + ROUNDING * largest
     with np.errstate(all="ignore"):
@@ -154,15 +163,18 @@ def _wrong(want: np.ndarray, got: np.ndarray, limit: Tolerance) -> np.ndarray:
 
 def _first_wrong(want: np.ndarray, got: np.ndarray, wrong: np.ndarray, where: str) -> str:
     index = tuple(np.argwhere(wrong)[0].tolist())
-    values = f"{_number(want[index].item())}, but yours is {_number(got[index].item())}"
+    values = "{}, but yours is {}".format(*_told_apart(want[index], got[index]))
     if not want.ndim:
         return f"Expected {where} to be {values}."
     count = f"Wrong numbers in {where}: {wrong.sum()} of {wrong.size}."
     return f"{count} The first is at {list(index)}: expected {values}."
 
 
-def _number(value: float) -> str:
-    return f"{value:.6g}" if isinstance(value, float) else str(value)
+def _told_apart(want: Any, got: Any) -> list[str]:
+    """Two numbers as the grids show them, or with as many more digits as they need to differ."""
+    tries = ([numeral(want, digits), numeral(got, digits)] for digits in range(DIGITS, 18))
+    apart = (pair for pair in tries if pair[0].lstrip("≈") != pair[1].lstrip("≈"))
+    return next(apart, [numeral(want, DIGITS), numeral(got, DIGITS)])
 
 
 def fingerprint(plain: Any, values: bool = True) -> str:

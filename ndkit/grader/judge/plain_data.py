@@ -14,6 +14,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
+from types import MethodType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -66,8 +67,10 @@ def freeze(value: Any, take: int = 1000) -> Any:
             return np.array(value)
         case np.ndarray() | np.generic() if value.dtype.kind in "biufUO":
             return freeze(value.tolist(), take)
+        case np.ndarray() | np.generic() | complex() if np.iscomplexobj(value):
+            return Tagged("complex array", np.stack([np.real(value), np.imag(value)], axis=-1))
         case np.ndarray() | np.generic():
-            return Tagged(f"{value.dtype} array")
+            return Tagged("object", f"{value.dtype} array")
         case int() | float() | str() | bytes():
             return value
         case list() | range():
@@ -83,7 +86,7 @@ def freeze(value: Any, take: int = 1000) -> Any:
             return Tagged("NDArray", [value.asnumpy(), _device(value.ctx), grad])
         case PurePath():
             return _path_text(value)
-        case Iterable() | Iterator():
+        case Iterable() if not hasattr(value, "columns"):  # a table would give only its titles
             items = list(itertools.islice(value, take + 1))
             return freeze(items[:take], take) + [MORE] * (len(items) > take)
     return _freeze_object(value, take)
@@ -127,7 +130,21 @@ def _library_name(value: Any) -> str | None:
     module = "numpy" if isinstance(value, np.ufunc) else getattr(value, "__module__", None) or ""
     name = getattr(value, "__name__", "")
     known = callable(value) and name.isidentifier() and module.partition(".")[0] in LIBRARIES
-    return f"{module}.{name}" if known else None
+    has_state = isinstance(value, MethodType) or "<locals>" in getattr(value, "__qualname__", "")
+    return f"{module}.{name}" if known and not has_state else None
+
+
+def opaque(plain: Any) -> str:
+    """The type of the first thing in `plain` of which nothing else is known, or "". Two such
+    things cannot be compared."""
+    match plain:
+        case Tagged("object", name):
+            return str(name)
+        case list() | tuple():
+            return next(filter(None, map(opaque, plain)), "")
+        case dict():
+            return opaque(list(plain.items()))
+    return ""
 
 
 def thaw(plain: Any, folders: ExitStack) -> Any:
@@ -162,6 +179,8 @@ def _thaw_tagged(kind: str, value: Any, folders: ExitStack) -> Any:
             return context.Context(*value)
         case "slice":
             return slice(*value)
+        case "complex array":
+            return value[..., 0] + 1j * value[..., 1]
         case "set":
             return set(value)
         case "function" if value.partition(".")[0] in LIBRARIES:

@@ -18,6 +18,7 @@ from ndkit.errors import MXNetError
 from ndkit.grader.judge.calling import REPEATS
 from ndkit.grader.judge.compare import Difference, fingerprint
 from ndkit.grader.judge.plain_data import MORE, Tagged
+from ndkit.notation.numerals import numeral, percent
 
 RAREST = 18  # draws of each outcome that the solution must make, on average, not to miss one
 ONE_RIGHT = "Expected shows one of the right results."
@@ -109,8 +110,8 @@ def _compare_outcomes(expected: list[Any], yours: list[Any]) -> Difference | Non
         share, mine = count / total, counts.get(key, 0) / total
         pooled = (share + mine) / 2
         if not mine or abs(share - mine) > 5.5 * math.sqrt(2 * pooled * (1 - pooled) / total):
-            shares = f"about {share:.0%} of calls, but comes in {mine:.0%} of yours"
-            return Difference(f"The result shown as expected should come in {shares}.", draw)
+            shares = f"{percent(share)} of calls to the solution, but {percent(mine)} of yours"
+            return Difference(f"The result shown as expected came in {shares}.", draw)
     return None
 
 
@@ -153,14 +154,14 @@ def _compare_distributions(expected: dict[str, Any], yours: dict[str, Any]) -> D
         not_lower = got[steps:] >= want[:-steps] - slack
         not_higher = got[:-steps] <= want[steps:] + slack
         if not (not_lower.all() and not_higher.all()):
-            spans = f"{_span(want)}, but in yours {_span(got)}"
-            return Difference(f"Over many calls, the result's {name} should run {spans}.")
+            spans = f"{_span(want)} in the solution, but in yours {_span(got)}"
+            return Difference(f"Over many calls, the result's {name} ran {spans}.")
     return None
 
 
 def _span(quantiles: np.ndarray) -> str:
-    low, middle, high = quantiles[0], np.median(quantiles), quantiles[-1]
-    return f"from about {low:.3g} to {high:.3g} with a median of {middle:.3g}"
+    low, middle, high = (numeral(x, 3) for x in (quantiles[0], np.median(quantiles), quantiles[-1]))
+    return f"from {low} to {high} with a median of {middle}"
 
 
 PROPERTIES = {

@@ -1,5 +1,6 @@
 """Judging what an answer did against the key. Students' checks and grading both end here."""
 
+import re
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -7,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ndkit import context
+from ndkit.grader.judge import surroundings
 from ndkit.grader.judge.answer_key import Case, Key
 from ndkit.grader.judge.calling import Outcome, describe
 from ndkit.grader.judge.compare import Difference, Tolerance, difference, fingerprint
@@ -19,6 +20,9 @@ CHANGED = (
     "The caller's data is different after the call. Work on a copy, or build a new result.",
 )
 UNFINISHED = "This case raises NotImplementedError."
+# What a result of quite the wrong kind may raise, on its way through a comparison.
+_MISFITS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, RecursionError)
+_STRICT = Tolerance(atol=0, strict=True)
 
 
 @dataclass
@@ -80,7 +84,7 @@ def _examine(key: Key, case: Case, raw: Outcome) -> tuple[Outcome, Difference | 
         outcome = measured(key, raw)
         fault = key.check.compare(case.expected.value, outcome.value)
         return outcome, fault or _changes(key, case, raw) or _own_properties(key, case, raw)
-    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+    except _MISFITS as error:
         message = f"The result is not of the kind that the question asks for ({describe(error)})."
         return Outcome(problem="error", message=message), Difference(message)
 
@@ -90,9 +94,16 @@ def _changes(key: Key, case: Case, outcome: Outcome) -> Difference | None:
     if not case.expected.changed and not outcome.changed:
         return None
     wanted, left = case.expected.changed or case.args, outcome.changed or case.args
-    for name, want, got in zip(key.parameters, wanted, left, strict=False):
-        if found := difference(want, got, Tolerance(), f"{name} after the call"):
-            should = "should be changed in place" if case.expected.changed else "must not change"
+    names = key.parameters + [f"number {n + 1}" for n in range(len(key.parameters), len(case.args))]
+    for name, given, want, got in zip(names, case.args, wanted, left, strict=False):
+        must_change = bool(difference(given, want, _STRICT))
+        # However small the solution's change, an argument that is left alone has not had it.
+        is_close_enough = must_change and difference(given, got, _STRICT)
+        tolerance = Tolerance() if is_close_enough else _STRICT
+        if found := difference(
+            want if must_change else given, got, tolerance, f"{name} after the call"
+        ):
+            should = "should be changed in place" if must_change else "must not change"
             return replace(found, message=f"The argument {name} {should}. {found.message}")
     return None
 
@@ -100,7 +111,7 @@ def _changes(key: Key, case: Case, outcome: Outcome) -> Difference | None:
 def _own_properties(key: Key, case: Case, outcome: Outcome) -> Difference | None:
     if not isinstance(key.check, Properties) or not key.check.own:
         return None
-    with ExitStack() as folders, context.at_least(key.gpus):
+    with ExitStack() as folders, surroundings.simulated_gpus(key.gpus):
         args = thaw(case.args, folders)
         for sentence, test in key.check.own.items():
             for draw in outcome.value:
@@ -136,9 +147,19 @@ def _known_mistake(key: Key, failures: list[Failure]) -> tuple[str, str] | None:
 
 def is_alike(key: Key, known: Outcome, yours: Outcome) -> bool:
     if known.problem or yours.problem:
-        return (known.problem, known.message[:40]) == (yours.problem, yours.message[:40])
-    same_changes = (known.changed is None) == (yours.changed is None)
-    return same_changes and resembles(key.check, known.value, yours.value)
+        return (known.problem, _gist(known.message)) == (yours.problem, _gist(yours.message))
+    try:
+        same_changes = (known.changed is None) == (yours.changed is None)
+        return same_changes and resembles(key.check, known.value, yours.value)
+    except _MISFITS:
+        return False
+
+
+def _gist(error: str) -> str:
+    """How an error begins. ndkit's own quote the values at fault, and the same mistake may meet
+    other values first."""
+    is_ndkits = error.startswith("MXNetError")
+    return re.sub(r"(?<![\w(])[-−≈]*\d[\d.,]*", "N", error)[:80] if is_ndkits else error[:40]
 
 
 def _is_hard_coded(key: Key, failures: list[Failure]) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ndkit.formats.data_uri import data_uri
 from ndkit.grader.judge.answer_key import Key
-from ndkit.grader.judge.compare import device_name
+from ndkit.grader.judge.compare import DIGITS, device_name
 from ndkit.grader.judge.plain_data import Tagged
 from ndkit.grader.judge.verdict import Verdict
 from ndkit.notation.grids import lay_out, reach
@@ -20,7 +20,6 @@ NUMBERED = 12  # grids up to this many cells across show their numbers
 PLANES = 6  # 2-D slices drawn of an array with more axes
 ITEMS = 6  # items drawn of a list of arrays
 CELL = 30
-DIGITS = 5  # enough to tell a wrong number from the right one, at the default tolerance
 
 HEADLINES = {
     "passed": "Passed",
@@ -128,6 +127,8 @@ def text(plain: Any, depth: int = 0) -> str:
             return device_name(device)
         case Tagged("seed" | "generator" as kind):
             return f"a random {kind}"
+        case Tagged("complex array", np.ndarray() as parts) if parts.shape[-1:] == (2,):
+            return text(parts[..., 0] + 1j * parts[..., 1])
         case Tagged("more"):
             return "and more"
         case Tagged("function", name):

@@ -1,93 +1,107 @@
-"""The command and the environment that a worker starts with, inside bubblewrap where that runs."""
+"""The levels of isolation, and how a worker is started at each."""
 
-import functools
 import os
+import platform
 import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import IO, Any
 
-import ndkit
+from ndkit.grader.sandbox import bubblewrap, landlock, seatbelt, seccomp, view
 
-PACKAGE = Path(ndkit.__file__).resolve().parent
-SYSTEM = ["/usr", "/bin", "/lib", "/lib32", "/lib64", "/nix/store", "/sys/devices/system/cpu"]
-SYSTEM += ["/etc/alternatives", "/etc/fonts", "/etc/ld.so.cache", "/etc/localtime"]
+MARK = "NDKIT_WORKER"  # a variable that all of a worker's descendants inherit
+ACCOUNT = "nobody"
 
+_CONFINED = (
+    "Student code was confined: it could not read the exercise, the marks or other submissions, "
+    "change your files, or use the network. A trial showed this before the run."
+)
 LEVELS = {
-    "bubblewrap": "Student code ran in a sandbox, with no network and no sight of the exercise, "
-    "the marks or other submissions, under limits on time, memory and file size.",
+    "bubblewrap": _CONFINED,
+    "landlock": _CONFINED,
+    "sandbox-exec": _CONFINED,
+    # It hides only what other accounts may not read, so it suits only Gradescope's container.
+    "account": _CONFINED,
     "process": "Student code ran in separate processes, under limits on time and memory. This "
     "guards against accidents only: it could read and write your files and use the network.",
 }
 
 
-def command(arguments: Sequence[str], scratch: Path, hidden: Sequence[Path] | None) -> list[str]:
-    """Python with `arguments`, in `scratch`/notebook. It runs in bubblewrap unless `hidden`, the
-    folders that must stay out of sight even if they lie inside Python's own, is None."""
-    python = [sys.executable, "-P", *arguments]
-    if hidden is None:
-        return python
-    mounts = {path: ["--ro-bind-try", str(path), str(path)] for path in _needed()}
-    mounts[Path("/tmp")] = ["--bind", str(scratch), "/tmp"]
-    # A checkout holds the masters, and the installed lessons hold expected values.
-    secret = [*hidden, PACKAGE.parent, PACKAGE / "notebooks"]
-    secret += [path / "ndkit" / "notebooks" for path in _libraries()]
-    for path in {path.resolve() for path in secret if path.is_dir()} - set(mounts):
-        if any(map(path.is_relative_to, _needed())):
-            mounts[path] = ["--tmpfs", str(path)]
-    in_order = [word for path in sorted(mounts) for word in mounts[path]]
-    return [
-        *[shutil.which("bwrap") or "bwrap", "--unshare-all", "--die-with-parent", "--new-session"],
-        *["--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev", *in_order],
-        *["--remount-ro", "/", "--chdir", "/tmp/notebook", *python],
-    ]
+def absence(level: str) -> str:
+    """Why this system lacks a confinement, or "" if it is worth a trial."""
+    if level == "account":
+        return seccomp.absence() or "it needs root" * (os.geteuid() != 0)
+    return {"bubblewrap": bubblewrap, "landlock": landlock, "sandbox-exec": seatbelt}[
+        level
+    ].absence()
 
 
-def _libraries() -> list[Path]:
-    return [Path(path) for path in sys.path if path.endswith(("site-packages", "dist-packages"))]
+def start(
+    level: str, code: list[str], scratch: Path, hidden: Sequence[Path], errors: IO[bytes]
+) -> "subprocess.Popen[bytes]":
+    """Start Python in `scratch`/notebook, with `code` and its arguments."""
+    python, options = [sys.executable, "-P"], dict[str, Any]()
+    command, home = [*python, "-c", *code], scratch
+    restricted = [*python, str(Path(__file__).with_name("restrict.py"))]
+    with ExitStack() as stack:
+        if level == "bubblewrap":
+            command, home = (
+                bubblewrap.command(view.of(hidden), scratch) + command,
+                bubblewrap.SCRATCH,
+            )
+        elif level == "sandbox-exec":
+            command = seatbelt.command(view.of(hidden), scratch) + command
+        elif level == "landlock":
+            rules = stack.enter_context(landlock.ruleset(view.of(hidden), scratch))
+            calls = seccomp.program(platform.machine(), landlock.version() >= landlock.SCOPED_SINCE)
+            command, options = [*restricted, str(rules), calls.hex(), *code], {"pass_fds": [rules]}
+        elif level == "account":
+            command = [*restricted, "-1", seccomp.program(platform.machine(), True).hex(), *code]
+            options = _as_account(scratch)
+        if sys.platform == "win32":  # or the console's Ctrl+C would reach it
+            options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP
+        paths = view.libraries()
+        if view.PACKAGE.parent not in paths and level == "process":
+            paths.insert(0, view.PACKAGE.parent)
+        elif view.PACKAGE.parent not in paths:  # a checkout may not even be listed
+            (scratch / "packages").mkdir()
+            (scratch / "packages" / "ndkit").symlink_to(view.PACKAGE)
+            paths.insert(0, home / "packages")
+        return subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=errors,
+            cwd=scratch / "notebook",
+            env=_environment(home, paths) | {MARK: str(scratch)},
+            start_new_session=True,
+            **options,
+        )
 
 
-def _needed() -> set[Path]:
-    python = [Path(sys.prefix), Path(sys.base_prefix), *_libraries()]
-    paths = {*map(Path, SYSTEM), PACKAGE, *python, *(path.resolve() for path in python)}
-    # The program itself may be a link to somewhere else.
-    program = Path(sys.executable)
-    while program.is_symlink():
-        program = program.parent / program.readlink()
-        if not any(map(program.is_relative_to, paths)):
-            paths.add(Path(os.path.normpath(program)).parent)
-    return paths - {Path("/")}
+def _as_account(scratch: Path) -> dict[str, Any]:
+    for path in [scratch, *scratch.rglob("*")]:
+        shutil.chown(path, ACCOUNT)
+    return {"user": ACCOUNT, "group": 65534, "extra_groups": []}
 
 
-def environment(home: str) -> dict[str, str]:
+def _environment(home: Path, paths: list[Path]) -> dict[str, str]:
     """None of the teacher's variables, which may hold secrets, but those that Python needs."""
-    needed = ("PATH", "SYSTEMROOT", "SYSTEMDRIVE", "LD_LIBRARY_PATH")
-    kept = {name: os.environ[name] for name in needed if name in os.environ}
-    paths = _libraries()
-    paths += [] if PACKAGE.parent in paths else [PACKAGE.parent]
+    needed = ("SYSTEMROOT", "SYSTEMDRIVE", "LD_LIBRARY_PATH")
+    homes = ("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP", "MPLCONFIGDIR")
+    threads = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM")
     return {
-        **kept,
-        **dict.fromkeys(["HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP", "MPLCONFIGDIR"], home),
-        **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1"),
+        **{name: os.environ[name] for name in needed if name in os.environ},
+        **dict.fromkeys(homes, str(home)),
+        **{f"{name}_THREADS": "1" for name in threads},
+        "PATH": os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]),
         "PYTHONPATH": os.pathsep.join(map(str, paths)),
         "PYTHONHASHSEED": "0",
         "PYTHONUTF8": "1",
         "MPLBACKEND": "Agg",
         "CUDA_VISIBLE_DEVICES": "",
+        "PIP_NO_INDEX": "1",
     }
-
-
-@functools.cache
-def bubblewrap_problem() -> str:
-    """Why bubblewrap cannot be used here, or "" if it can. It is tried, as a system may deny it."""
-    if sys.platform != "linux":
-        return "bubblewrap runs only on Linux"
-    if not shutil.which("bwrap"):
-        return "bubblewrap is not installed (on Debian or Ubuntu: sudo apt install bubblewrap)"
-    with TemporaryDirectory() as scratch:
-        Path(scratch, "notebook").mkdir()
-        trial = command(["-c", "import ndkit.errors"], Path(scratch), hidden=[])
-        done = subprocess.run(trial, env=environment("/tmp"), capture_output=True, text=True)
-    return f"bubblewrap does not run here ({done.stderr.strip()[-300:]})" if done.returncode else ""

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import os
 import queue
 import shutil
@@ -13,7 +14,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryFile, mkdtemp
 from typing import IO, Any
 
 import psutil
@@ -25,23 +26,35 @@ POLL = 0.2
 STARTING = 60.0  # seconds for Python to start, or for one import
 PATIENCE = 20  # however busy the machine, nothing waits for more than this many timeouts
 REPLY_BYTES = 32 * 2**20
-MARK = "NDKIT_WORKER"
+OUT_OF_TIME = "ran past the time allowed for the whole submission"
 # Imports make no garbage, and looking for it would take a tenth of their time.
 START = f"import gc; gc.disable(); from {__package__}.worker import main; gc.freeze(); main()"
+# Exit statuses after SIGHUP, SIGINT, SIGKILL and SIGTERM, as Python and bubblewrap give them, and
+# after Ctrl+C on Windows. A crash gives others.
+_KILLED = {*(status for number in (1, 2, 9, 15) for status in (-number, 128 + number)), 0xC000013A}
+_ALLOWED_NAME = str.maketrans(dict.fromkeys('?*"<>|' if sys.platform == "win32" else "", "_"))
 
 
 @dataclass(frozen=True)
 class Limits:
     timeout: float = 10.0
     memory: int = 2048  # megabytes
-    sandbox: bool = False
-    hidden: Sequence[Path] = ()  # folders to keep out of the sandbox
-    user: str | None = None  # to run as, if this process is root
+    isolation: str = "process"  # one of isolation.LEVELS. For students' code, trial.py chooses
+    hidden: Sequence[Path] = ()  # to keep out of sight, even inside Python's own folders
+    deadline: float = math.inf  # for all work, by time.monotonic
     cancelled: threading.Event = field(default_factory=threading.Event, repr=False)
+
+    @property
+    def is_confined(self) -> bool:
+        return self.isolation != "process"
 
 
 class Stopped(Exception):
     """The student's code broke a limit or crashed, and the worker is gone."""
+
+
+class Disturbed(Stopped):
+    """The worker is gone, for a reason that may be the machine's and not the student's."""
 
 
 class Worker:
@@ -51,43 +64,33 @@ class Worker:
         self.limits = limits
         self.spent = 0.0
         self._replies: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        self._scratch = TemporaryDirectory(prefix="ndkit-worker-", ignore_cleanup_errors=True)
-        scratch = Path(self._scratch.name)
-        (scratch / "notebook").mkdir()
-        for name, original in files.items():
-            (scratch / "notebook" / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(original, scratch / "notebook" / name)
-        if limits.user:
-            for path in [scratch, *scratch.rglob("*")]:
-                shutil.chown(path, limits.user)
-        with TemporaryFile() as errors:
-            self._start(scratch, errors)
-            try:
-                self._wait(STARTING)
-            except Stopped as stop:
-                errors.seek(0)
-                said = errors.read()[-500:].decode(errors="replace")
-                raise MXNetError(f"A worker could not start: it {stop}. {said}") from None
+        self._scratch = Path(mkdtemp(prefix="ndkit-worker-"))
+        try:
+            (self._scratch / "notebook").mkdir()
+            for name, original in files.items():
+                copy = self._scratch / "notebook" / name.translate(_ALLOWED_NAME)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(original, copy)
+            with TemporaryFile() as errors:
+                self._start(errors)
+        except BaseException:
+            _remove(self._scratch)
+            raise
 
-    def _start(self, scratch: Path, errors: IO[bytes]) -> None:
-        sandbox = self.limits.sandbox
-        arguments = ["-c", START, str(self.limits.memory)]
-        home = "/tmp" if sandbox else str(scratch)
-        self._born = time.time()
-        self._process = subprocess.Popen(
-            isolation.command(arguments, scratch, self.limits.hidden if sandbox else None),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=errors,
-            cwd=scratch / "notebook",
-            env=isolation.environment(home) | {MARK: self._scratch.name},
-            start_new_session=True,
-            user=self.limits.user,
-        )
+    def _start(self, errors: IO[bytes]) -> None:
+        level, code = self.limits.isolation, [START, str(self.limits.memory)]
+        self._born, self._is_closed = time.time(), False
+        self._process = isolation.start(level, code, self._scratch, self.limits.hidden, errors)
         assert self._process.stdin
         self._requests = self._process.stdin
         self._root = psutil.Process(self._process.pid)
         threading.Thread(target=self._read, args=[self._process.stdout], daemon=True).start()
+        try:
+            self._wait(STARTING)
+        except Stopped as stop:
+            errors.seek(0)
+            said = errors.read().decode(errors="replace").strip().rpartition("\n")[2][-300:]
+            raise MXNetError(f"A worker could not start: {said or f'it {stop}'}") from None
 
     def _read(self, pipe: IO[bytes]) -> None:
         with pipe:
@@ -109,10 +112,12 @@ class Worker:
             line = self._next_line(timeout)
             if len(line) == REPLY_BYTES:
                 raise Stopped(f"returned more than {REPLY_BYTES // 2**20} MB")
-            return json.loads(line)
-        except (ValueError, RecursionError):
-            self.close()
-            raise Stopped("crashed Python") from None
+            with contextlib.suppress(ValueError, RecursionError):
+                return json.loads(line)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                if self._process.wait(5 * POLL) in _KILLED:
+                    raise Disturbed("was killed from outside, perhaps for want of memory")
+            raise Stopped("crashed Python")
         except BaseException:
             self.close()
             raise
@@ -122,9 +127,13 @@ class Worker:
         free processor does not, so a busy machine costs no one marks."""
         started = last = time.monotonic()
         used, cpu_before = 0.0, None
-        while used < timeout and last - started < PATIENCE * timeout:
+        while used < timeout:
             if self.limits.cancelled.is_set():
                 raise KeyboardInterrupt
+            if last > self.limits.deadline:
+                raise Disturbed(OUT_OF_TIME)
+            if last - started > PATIENCE * timeout:
+                raise Disturbed(f"was still waiting after {last - started:.0f} s")
             with contextlib.suppress(queue.Empty):
                 return self._replies.get(timeout=POLL)
             if self._process.poll() is not None:
@@ -133,8 +142,9 @@ class Worker:
             if memory > self.limits.memory * 2**20:
                 raise Stopped(f"used more than {self.limits.memory} MB of memory")
             now = time.monotonic()
-            computing = POLL if cpu_before is None else max(0.0, cpu - cpu_before)
-            step = computing if awake else min(now - last, 2 * POLL)
+            computing = 0.0 if cpu_before is None else max(0.0, cpu - cpu_before)
+            is_asleep = cpu_before is not None and not awake and not computing
+            step = min(now - last, 2 * POLL) if is_asleep else computing
             used, self.spent, cpu_before, last = used + step, self.spent + step, cpu, now
         raise Stopped(f"ran for more than {timeout:g} s")
 
@@ -154,20 +164,27 @@ class Worker:
                 awake |= process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
         return cpu, memory, awake
 
+    def is_disk_full(self) -> bool:
+        return shutil.disk_usage(self._scratch.parent).free < 2**20
+
     def close(self) -> None:
         """End the worker and every process that it started, and delete its folder."""
-        # The sandbox dies as a whole. Otherwise, look for the family while its head is alive.
-        family = [self._root] if self.limits.sandbox else self._family()
+        if self._is_closed:
+            return
+        self._is_closed = True
+        # Under Linux's confinements, nothing can leave the family that is killed here as a whole.
+        may_stray = self.limits.isolation in ("process", "sandbox-exec")
+        family = self._family() if may_stray else []
         if sys.platform != "win32":
             with contextlib.suppress(OSError):
                 os.killpg(self._process.pid, signal.SIGKILL)
-        for process in family + ([] if self.limits.sandbox else self._strays()):
+        for process in family + (self._strays() if may_stray else []):
             with contextlib.suppress(psutil.Error):
                 process.kill()
         self._process.wait()
         with contextlib.suppress(OSError):
             self._requests.close()
-        self._scratch.cleanup()
+        _remove(self._scratch)
 
     def _strays(self) -> list[psutil.Process]:
         """Descendants that have left the family. They still carry its environment variable."""
@@ -175,6 +192,18 @@ class Worker:
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error, OSError):
                 is_new = process.create_time() > self._born - 5
-                if is_new and process.environ().get(MARK) == self._scratch.name:
+                if is_new and process.environ().get(isolation.MARK) == str(self._scratch):
                     strays.append(process)
         return strays
+
+
+def _remove(scratch: Path) -> None:
+    """Not by TemporaryDirectory, which on some Pythons follows a link to change a file's mode."""
+    with contextlib.suppress(OSError, RecursionError):
+        scratch.chmod(0o700)
+        for parent, folders, _ in os.walk(scratch):
+            for path in (Path(parent, name) for name in folders):
+                if not path.is_symlink():
+                    path.chmod(0o700)
+    with contextlib.suppress(RecursionError):
+        shutil.rmtree(scratch, ignore_errors=True)

@@ -1,22 +1,37 @@
 """A student's notebook, running in a worker. If a statement or a call has to be stopped, a new
-worker runs the notebook again without it."""
+worker runs the notebook again without it. Nothing that a worker says is taken on trust."""
 
 import functools
 import importlib
+import re
+import time
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from ndkit.errors import MXNetError
 from ndkit.grader.judge.answer_key import ANSWER_SEED, Case, Key
 from ndkit.grader.judge.calling import Outcome
 from ndkit.grader.judge.plain_data import from_json, to_json
 from ndkit.grader.notebook import Statement
-from ndkit.grader.sandbox.process import STARTING, Limits, Stopped, Worker
+from ndkit.grader.sandbox import obstacles, shell
+from ndkit.grader.sandbox.process import OUT_OF_TIME, STARTING, Disturbed, Limits, Stopped, Worker
 
 # After so many stops, statements of a kind are no longer tried. Definitions always are.
 STOPS_ALLOWED = {"other": 3, "assignment": 6}
 MOST_STOPS = 12
 BUDGET = 6  # timeouts that a notebook's slow statements may add up to, before that counts as a stop
+
+
+@dataclass
+class Log:
+    """What became of a notebook's statements."""
+
+    stopped: dict[Statement, str] = field(default_factory=dict)  # with the reason
+    failed: dict[Statement, str] = field(default_factory=dict)  # with the error
+    skipped: list[Statement] = field(default_factory=list)
+    defined: dict[str, list[int]] = field(default_factory=dict)  # each answer, at these positions
 
 
 class Session:
@@ -28,75 +43,129 @@ class Session:
         files: Mapping[str, Path],
     ) -> None:
         self.statements, self.names, self.limits, self.files = statements, names, limits, files
-        self.stopped: dict[Statement, str] = {}  # with the reason
-        self.failed: dict[Statement, str] = {}  # with the error
-        self.skipped: list[Statement] = []
-        self.defined: dict[str, list[int]] = {}  # the cells that define each answer
+        self.log = Log()  # a new one for each worker
+        self.trouble = ""  # with the machine, in the grader's own words
+        self.was_stopped = False
         self._worker: Worker | None = None
-        if any("matplotlib" in statement.source for statement in statements):
+        self._done = 0  # how many statements the worker has been through
+        self._end: int | None = None  # how many it is to go through, if not the whole notebook
+        sources = [statement.source for statement in statements]
+        self._uses = ["IPython"] * shell.needs_ipython(sources)
+        self._uses += ["nbformat"] * any(re.search(r"'run', .*ipynb", one) for one in sources)
+        if any(re.search("matplotlib|pylab", one) and not shell.is_idle(one) for one in sources):
             self.files = {**files, **_font_cache()}
+
+    def go_to(self, end: int | None) -> None:
+        """Make the calls that follow see the notebook after `end` statements, or as a whole."""
+        if self._end is None or end is None or end < self._end:
+            self.close()
+        self._end = end
 
     def start(self) -> Worker:
         """The worker, once it has run the notebook."""
-        while self._worker is None:
-            if len(self.stopped) >= MOST_STOPS:
+        end = len(self.statements) if self._end is None else self._end
+        while self._worker is None or self._done < end:
+            if len(self.log.stopped) >= MOST_STOPS:
                 raise MXNetError(f"The notebook had to be stopped {MOST_STOPS} times.")
-            self._worker = Worker(self.limits, self.files)
-            self._run_notebook(self._worker)
+            self._check_time()
+            self._run_notebook(end)
         return self._worker
 
-    def _run_notebook(self, worker: Worker) -> None:
-        self.failed, self.skipped = {}, []
-        statement = self.statements[0]
+    def _run_notebook(self, end: int) -> None:
+        position = 0
         try:
-            for statement in self.statements:
-                self._run(worker, statement)
+            if self._worker is None:
+                self._worker, self._done = Worker(self.limits, self.files), 0
+                self.log = Log(dict(self.log.stopped))
+                setup = (self.names, self.limits.is_confined, self._uses)
+                self._worker.ask("prepare", *setup, timeout=STARTING)
+            for position in range(self._done, end):
+                self._run(self._worker, position)
+            self._done = end
             # Cells are often run out of order, so a name may be defined further down.
-            for statement, error in list(self.failed.items()):
+            for position, statement in enumerate(self.statements[:end]):
+                error = self.log.failed.get(statement, "")
                 if error.startswith("NameError") and statement.kind != "other":
-                    self._run(worker, statement)
-            self.defined = worker.ask("finish")
+                    self._run(self._worker, position)
+            if self._end is None:
+                self.log.defined = self._definitions(self._worker.ask("finish"))
         except Stopped as stop:
-            if statement in self.stopped:
+            self._note(stop)
+            if self.statements[position] in self.log.stopped:
                 raise MXNetError(f"The notebook {stop}, in no cell in particular.") from None
-            self.stopped[statement] = str(stop)
-            self._worker = None
+            self.log.stopped = self.log.stopped | {self.statements[position]: str(stop)}
 
-    def _run(self, worker: Worker, statement: Statement) -> None:
-        if statement.kind == "broken" or statement in self.stopped:
-            return
-        stops = len(self.stopped) + 3 * int(worker.spent / (BUDGET * self.limits.timeout + 30))
-        if stops >= STOPS_ALLOWED.get(statement.kind, MOST_STOPS):
-            self.skipped.append(statement)
-            return
-        request = (statement.source, statement.cell, statement.kind, self.names)
-        error = worker.ask("run", *request, timeout=STARTING * (statement.kind == "import"))
-        self._check_memory(worker, str(error))
-        self.failed.pop(statement, None)
-        if error:
-            self.failed[statement] = str(error)
-
-    def call(self, key: Key, case: Case, version: int | None = None) -> Outcome:
-        request = (key.name, version, to_json(case.args), vars(key.plan), ANSWER_SEED)
-        worker = self.start()
+    def _definitions(self, reply: Any) -> dict[str, list[int]]:
+        known = range(len(self.statements))
         try:
-            value, changed, *texts = from_json(worker.ask("call", *request))
-            problem, message, line = (str(text)[:1000] for text in texts)
-            self._check_memory(worker, message)
-        except Stopped as stop:
-            self._worker = None
-            return Outcome(problem="stopped", message=f"The call {stop}.")
-        return Outcome(value, changed, problem, message, line)
+            found = zip(self.names, reply, strict=True)
+            return {name: [known.index(one) for one in positions] for name, positions in found}
+        except (TypeError, ValueError):
+            raise Stopped("crashed Python") from None
 
-    def _check_memory(self, worker: Worker, error: str) -> None:
-        """Code that ran out of memory may still hold it all, and leave none for the answers."""
-        if error.startswith("MemoryError"):
-            worker.close()
+    def _run(self, worker: Worker, position: int) -> None:
+        statement, log = self.statements[position], self.log
+        if statement.kind == "broken" or statement in log.stopped:
+            return
+        if shell.is_idle(statement.source) and not self._uses:
+            return
+        stops = len(log.stopped) + 3 * int(worker.spent / (BUDGET * self.limits.timeout + 30))
+        if stops >= STOPS_ALLOWED.get(statement.kind, MOST_STOPS):
+            log.skipped.append(statement)
+            return
+        ends_cell = all(one.cell != statement.cell for one in self.statements[position + 1 :][:1])
+        request = (statement.source, position, statement.kind, ends_cell)
+        error = str(worker.ask("run", *request, timeout=STARTING * (statement.kind == "import")))
+        self._check(worker, error)
+        log.failed.pop(statement, None)
+        if error:
+            log.failed[statement] = error[:1000]
+
+    def call(self, key: Key, case: Case) -> Outcome:
+        try:
+            self._check_time()
+            worker = self.start()
+            reply = worker.ask("call", key.name, to_json(case.args), vars(key.plan), ANSWER_SEED)
+            outcome = _outcome(key, reply)
+            self._check(worker, outcome.message)
+        except Stopped as stop:
+            self._note(stop)
+            return Outcome(problem="stopped", message=f"The call {stop}.")
+        return outcome
+
+    def _check_time(self) -> None:
+        if time.monotonic() > self.limits.deadline:
+            raise Disturbed(OUT_OF_TIME)
+
+    def _check(self, worker: Worker, error: str) -> None:
+        self.trouble = self.trouble or obstacles.of_machine(error)
+        if error.startswith("MemoryError"):  # it may still hold it all, and leave the answers none
             raise Stopped(f"needed more than {self.limits.memory} MB of memory")
+
+    def _note(self, stop: Stopped) -> None:
+        self.was_stopped = True
+        if isinstance(stop, Disturbed):
+            self.trouble = self.trouble or f"the code {stop}"
+        self.close()
 
     def close(self) -> None:
         if self._worker:
+            # A command or a library may have failed to write a file, and said nothing.
+            self.trouble = self.trouble or obstacles.FULL_DISK * self._worker.is_disk_full()
             self._worker.close()
+        self._worker = None
+
+
+def _outcome(key: Key, reply: Any) -> Outcome:
+    try:
+        value, changed, problem, message, line = from_json(reply)
+    except (ValueError, TypeError, OverflowError, RecursionError, SyntaxError):
+        problem = None
+    if problem == "forbidden" and message in key.forbid:
+        return Outcome(problem=problem, message=message)
+    if problem not in ("", "error", "blank"):
+        return Outcome(problem="error", message="The result could not be read.")
+    return Outcome(value, changed, problem, str(message)[:1000], str(line)[:1000])
 
 
 @functools.cache

@@ -1,56 +1,87 @@
-"""Just enough of Jupyter to run a notebook's statements, and far quicker to start than a kernel.
-
-Magics and shell commands are skipped, except those that run or write Python code. Nothing is
-shown, `input()` meets the end of its input, and `check` and `hint` do nothing.
-"""
+"""Running a notebook's statements. Plain Python needs nothing more than `exec`, and IPython, which
+takes longer to load than most notebooks take to mark, is started only for those that use it."""
 
 import __future__
 
+import importlib
 import linecache
 import re
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
-_CHECKS = re.compile(r"from\s+ndkit\.grader\s+import|(\w+\.)*(check|hint)\(\w*\)$")
+from ndkit import grader
+
+# Magics that only install, show or debug. Run here, they would waste time or wait for a person.
+IDLE = """pip conda mamba micromamba uv matplotlib config pinfo pinfo2 psearch debug pdb edit
+autosave clear""".split()
+INSTALLING = r"\W*(sudo |\S*python\S* -m |\{\S+\} -m )?(pip3?|conda|mamba|uv|apt|apt-get) "
+_IDLE = re.compile(
+    rf"get_ipython\(\)\.(run_line_magic\('({'|'.join(IDLE)}|timeit)',|system\({INSTALLING}).*\)"
+    r"|(\w+\.)*(check|hint)\(\w*\)"
+)
+# Magics and commands, top-level await, and the results of earlier cells.
+_OF_IPYTHON = re.compile(
+    r"get_ipython|\bawait\b|\basync\b|\bOut\[|(?<![\w.'\"])_(_|_?\d*)(?![\w'\"])(?!\s*(,|=|in\b|:))"
+)
+# A student's Python may be newer than this one, and leave annotations unevaluated.
+LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
 
 
-def _nothing(*args: Any, **kwargs: Any) -> None:
+def is_idle(source: str) -> bool:
+    """Whether a statement does nothing that an answer could depend on."""
+    return bool(_IDLE.fullmatch(source))
+
+
+def needs_ipython(sources: Iterable[str]) -> bool:
+    return any(_OF_IPYTHON.search(source) and not is_idle(source) for source in sources)
+
+
+def nothing(*args: Any, **kwargs: Any) -> None:
     pass
 
 
+def _passes(function: Any) -> bool:
+    return True
+
+
+@contextmanager
+def without_checks() -> Iterator[None]:
+    """In the block, `check` and `hint` do nothing, however they are imported."""
+    names = vars(grader)
+    before: dict[str, Any] = {name: names[name] for name in ("check", "hint") if name in names}
+    names.update(check=_passes, hint=_passes)
+    try:
+        yield
+    finally:
+        del names["check"], names["hint"]
+        names.update(before)
+
+
 class Shell:
-    """A notebook's variables, and what `get_ipython()` returns to its transformed magics."""
+    """A notebook's variables. Unless it `is_confined`, `!` commands are skipped."""
 
-    def __init__(self, variables: dict[str, Any]) -> None:
-        self.variables = variables
+    def __init__(self, variables: dict[str, Any], is_confined: bool = False) -> None:
+        self.variables, self.is_confined = variables, is_confined
         self.count = 0
+        self._ipython: Any = None
         variables["__name__"] = "__main__"
-        variables.update(get_ipython=lambda: self, display=_nothing, check=_nothing, hint=_nothing)
+        variables.update(get_ipython=self.ipython, display=nothing, check=_passes, hint=_passes)
 
-    def run(self, source: str) -> None:
-        if _CHECKS.match(source) and self.variables.get("check") is _nothing:
+    def ipython(self) -> Any:
+        """IPython's own shell, which runs every statement from now on."""
+        if self._ipython is None:
+            module = importlib.import_module(f"{__package__}.ipython_shell")
+            self._ipython = module.start(self.variables, self.is_confined)
+        return self._ipython
+
+    def run(self, source: str, ends_cell: bool = False) -> None:
+        if is_idle(source):
+            return
+        if self._ipython is not None:
+            self._ipython.run_statement(source, ends_cell)
             return
         self.count += 1
         name = f"<notebook {id(self)} {self.count}>"
         linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
-        # A __future__ import would reach only its own statement, so every one gets this.
-        exec(compile(source, name, "exec", __future__.annotations.compiler_flag), self.variables)
-
-    def run_line_magic(self, name: str, line: str) -> Any:
-        if name == "run":
-            self.run(Path(line.split()[-1]).with_suffix(".py").read_text(encoding="utf-8"))
-        elif name == "time":
-            try:
-                expression = compile(line, "<time>", "eval")
-            except SyntaxError:
-                return self.run(line)
-            return eval(expression, self.variables)
-        return None
-
-    def run_cell_magic(self, name: str, line: str, body: str) -> None:
-        if name in ("writefile", "file"):
-            *options, path = line.split()
-            with Path(path).open("a" if options else "w", encoding="utf-8") as file:
-                file.write(body)
-
-    system = getoutput = staticmethod(_nothing)
+        exec(compile(source, name, "exec", LAZY_ANNOTATIONS), self.variables)

@@ -4,82 +4,84 @@ It reads one JSON request a line and answers each with one line. It is given the
 statements and the cases' inputs, and nothing else: the process that started it does the judging.
 """
 
+import builtins
 import gc
+import importlib
 import json
 import os
 import queue
-import random
 import signal
 import sys
 import threading
-from dataclasses import dataclass
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
-import numpy as np
-
-from ndkit import rng
-from ndkit.grader.judge import calling
+from ndkit.grader.judge import calling, surroundings
 from ndkit.grader.judge.plain_data import from_json, to_json
-from ndkit.grader.sandbox.shell import Shell
+from ndkit.grader.sandbox import shell
 
 FILE_BYTES = 512 * 2**20
+RECURSION = 3000  # as in Jupyter
 
 # What the student wrote outranks a library function of the same name, imported to compare with,
 # and either outranks a copy of the blank that was left further down.
 RANKS = {"stub": 0, "import": 1}
 
 
-@dataclass
-class Version:
-    """One definition of an answer, with the notebook's variables at the end of its cell."""
+class Version(NamedTuple):
+    """One definition of an answer."""
 
     function: Any
-    cell: int
+    position: int  # of its statement
     rank: int
-    variables: dict[str, Any]
 
 
 class Notebook:
+    """Its methods are the requests."""
+
     def __init__(self, variables: dict[str, Any]) -> None:
-        self.shell = Shell(variables)
+        self.shell = shell.Shell(variables)
         self.variables = variables
         self.versions: dict[str, list[Version]] = {}
-        self.final: dict[str, Any] = {}
+        vars(builtins).update(display=shell.nothing, get_ipython=self.shell.ipython)
 
-    def run(self, source: str, cell: int, kind: str, names: list[str]) -> str:
+    def prepare(self, names: list[str], is_confined: bool, uses: list[str]) -> None:
+        """Note the answers' names, and load what is slow to load."""
+        self.versions, self.shell.is_confined = {name: [] for name in names}, is_confined
+        for module in uses:
+            importlib.import_module(module)
+        if "IPython" in uses:
+            self.shell.ipython()
+
+    def run(self, source: str, position: int = 0, kind: str = "", ends_cell: bool = False) -> str:
         """Run a statement and note which of the answers it defines. Returns its error, if any."""
-        before = {name: self.variables.get(name) for name in names}
+        before = {name: self.variables.get(name) for name in self.versions}
         error = ""
         try:
-            self.shell.run(source)
+            self.shell.run(source, ends_cell)
         except BaseException as fault:
             error = calling.describe(fault)
-        for name in names:
-            versions = self.versions.setdefault(name, [])
+        for name, versions in self.versions.items():
             function, rank = self.variables.get(name), RANKS.get(kind, len(RANKS))
             if callable(function) and function is not before[name]:
                 if not versions or rank >= versions[-1].rank:
                     versions[:] = [version for version in versions if version.rank == rank]
-                    versions.append(Version(function, cell, rank, {}))
+                    versions.append(Version(function, position, rank))
                 elif kind == "stub":
                     self.variables[name] = versions[-1].function
-            if versions and versions[-1].cell == cell:
-                versions[-1].variables = self.variables | {name: versions[-1].function}
         return error
 
-    def finish(self) -> dict[str, list[int]]:
-        """The cells in which each answer was defined."""
-        last = {name: found[-1].function for name, found in self.versions.items() if found}
-        self.final = self.variables | last
-        return {name: [version.cell for version in found] for name, found in self.versions.items()}
+    def finish(self) -> list[list[int]]:
+        """Give each answer its last definition. Returns the positions of all of each one's."""
+        self.variables |= {name: one[-1].function for name, one in self.versions.items() if one}
+        return [[version.position for version in found] for found in self.versions.values()]
 
-    def call(self, name: str, version: int | None, args: Any, plan: Any, seed: int) -> Any:
-        """Call an answer as the whole notebook leaves it, or as one of its definitions did."""
-        state = self.final if version is None else self.versions[name][version].variables
-        self.variables.clear()
-        self.variables.update(state)
-        outcome = calling.run(state[name], from_json(args), calling.Plan(**plan), seed)
+    def call(self, name: str, args: Any, plan: Any, seed: int) -> Any:
+        function = self.variables.get(name)
+        outcome = calling.run(function, from_json(args), calling.Plan(**plan), seed, name)
         return to_json(list(vars(outcome).values()))
+
+    def probe(self, *targets: Any) -> list[str]:
+        return importlib.import_module(f"{__package__}.probes").attempt(*targets)
 
 
 def _limit(megabytes: int) -> None:
@@ -111,15 +113,17 @@ def main() -> None:
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(pipe, requests), daemon=True).start()
     _limit(int(sys.argv.pop()))
-    for seed in (rng.seed, random.seed, np.random.seed):
-        seed(0)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # or Ctrl+C would pass for a statement's error
+    sys.setrecursionlimit(RECURSION)
+    sys.dont_write_bytecode = True  # or a module that is written twice in a second would be stale
     sys.path.insert(0, "")
     sys.modules["__main__"] = module = type(sys)("__main__")
     notebook, pid = Notebook(vars(module)), os.getpid()
     reply: Any = "ready"
-    while os.getpid() == pid:  # a copy that the student's code forked must not answer too
-        replies.write(json.dumps(reply).encode() + b"\n")
-        replies.flush()
-        action, *arguments = json.loads(requests.get())
-        reply = getattr(notebook, action)(*arguments)
+    with surroundings.simulated_gpus(0), surroundings.seeded(0), shell.without_checks():
+        while os.getpid() == pid:  # a copy that the student's code forked must not answer too
+            replies.write(json.dumps(reply).encode() + b"\n")
+            replies.flush()
+            action, *arguments = json.loads(requests.get())
+            reply = getattr(notebook, action)(*arguments)
     os._exit(0)

@@ -9,6 +9,7 @@ import pytest
 from ndkit.grader.authoring.release import notebook_text
 from ndkit.grader.blanking import PLACEHOLDER
 from ndkit.grader.classroom import automatic_marks, digests
+from ndkit.grader.sandbox import trial
 
 CODE = {
     "right": "return image[:, ::-1]",
@@ -91,18 +92,20 @@ def markings():
 
 
 @pytest.fixture
-def course(tmp_path, flips, ndkit, markings, monkeypatch):
-    """To save time, the same code is run against the same keys only once in all these tests."""
+def course(tmp_path, flips, ndkit, markings, confinement, monkeypatch):
+    """To save time, the same code is run against the same keys only once in all these tests,
+    and so is the confinement's trial."""
     mark_cells = automatic_marks.mark_cells
 
-    def remembered(exercise, cells, limits, files):
+    def remembered(exercise, cells, limits, files, fresh_cases):
         code = [cell.source for cell in cells if cell.kind == "code"]
         key = digests.of(
             code, {name: path.read_bytes() for name, path in files.items()}, repr(exercise.keys)
         )
         if key not in markings:
-            markings[key] = mark_cells(exercise, cells, limits, files)
+            markings[key] = mark_cells(exercise, cells, limits, files, fresh_cases)
         return replace(markings[key], flags=list(markings[key].flags))
 
     monkeypatch.setattr(automatic_marks, "mark_cells", remembered)
+    monkeypatch.setattr(trial, "confined", lambda limits, _: replace(limits, isolation=confinement))
     return Course(tmp_path, flips, ndkit)

@@ -119,7 +119,7 @@ KINDS = {
         ["def slide(image):\n    raise NotImplementedError()", starting("slide(image)")],
         LESS,
         "graded",
-        "It needs slide (cell 7), which is not finished",
+        "It needs slide, which is not finished",
     ),
     "missing package": (
         ["import absent as ab", starting("ab.f()")],
@@ -158,7 +158,7 @@ def write_odd_files(folder, write, exercise):
     write(folder / "blank.ipynb", exercise.blank.cells)
     write(folder / "wrong exercise.ipynb", ["def mirror(image): return image"])
     write(folder / "file renamed" / "Untitled (2).IPYNB.txt", right)
-    write(folder / "test cells deleted.ipynb", [c for c in right if "check" not in str(c)])
+    write(folder / "test cells deleted.ipynb", [c for c in right if "check" not in getattr(c, "source", c)])
     write(folder / "two notebooks" / "a.ipynb", solved(exercise, RIGHT)[:-1])
     write(folder / "two notebooks" / "b.ipynb", solved(exercise, FLIPPED))
     write(folder / "with the lesson" / "lesson.ipynb", ["while True: pass"])
@@ -262,4 +262,4 @@ def test_only_the_last_blank_of_a_chain_is_blamed(convolution):
     verdicts = mark_cells(convolution, cells, Limits()).verdicts
     assert verdicts["brighten"].state == verdicts["despeckle"].state == "not attempted"
     assert verdicts["correlate2d"].state == "error"
-    assert "brighten (cell 1)" in verdicts["correlate2d"].message
+    assert "It needs brighten," in verdicts["correlate2d"].message

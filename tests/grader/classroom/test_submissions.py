@@ -127,7 +127,7 @@ def test_the_likeliest_notebooks_are_run_and_the_rest_named(course):
 def test_an_unfinished_helper_in_a_file_is_not_taken_for_a_blank_answer(course):
     helper = "def flip(x): raise NotImplementedError"
     course.grade({"ash/a.ipynb": course.work("needs a helper"), "ash/mine.py": helper})
-    assert "Something that it calls is not finished" in course.page("feedback/ash.html")
+    assert "It needs flip (in mine.py), which is not finished" in course.page("feedback/ash.html")
 
 
 def test_the_limit_on_files_is_named_where_it_may_be_the_cause(course, monkeypatch):

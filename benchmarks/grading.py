@@ -9,8 +9,9 @@ Every student hands in the convolution exercise, with a comment that makes the n
 Every third has a flipped kernel. nbgrader gets the same cells as solution cells, and for each
 question a test cell that runs ndkit's own cases, visible and hidden, from a pickle. The two must
 agree on every score. Each tool is timed once, as a command, from start to finish: `ndkit grade`
-with its defaults, which includes feedback pages and the report, and `nbgrader autograde`, which
-includes neither. nbgrader grades one student at a time, so ndkit is also timed with `--jobs 1`.
+with its defaults, which includes the confinement's trial, feedback pages and the report, and
+`nbgrader autograde`, which includes none of those. ndkit is also timed under each other confinement
+that works here and, as nbgrader grades one student at a time, with `--jobs 1`.
 
 Memory is the peak of the resident memory of the command and its children, sampled every 0.2 s.
 """
@@ -32,6 +33,8 @@ import psutil
 from timing import machine
 
 from ndkit.grader.exercise import Exercise
+from ndkit.grader.sandbox import trial
+from ndkit.grader.sandbox.process import Limits
 
 EXERCISE = Exercise(Path(__file__).parents[1] / "exercises" / "convolution")
 TEST = """import pickle
@@ -117,15 +120,15 @@ def run_nbgrader(program, root, size):
 
 def peer(root, options):
     program = shutil.which(options.nbgrader) or sys.exit("Give nbgrader's path with --nbgrader.")
-    ours, _, our_scores = run_ndkit(root / "parallel", options.small)
-    serial, _, _ = run_ndkit(root / "serial", options.small, "--jobs", 1)
     theirs, their_scores = run_nbgrader(Path(program).absolute(), root / "nbgrader", options.small)
-    assert our_scores == their_scores and len(set(our_scores.values())) == 2
-    figures = (
-        f"ndkit {ours:.1f} s, nbgrader {theirs:.1f} s, {theirs / ours:.1f}x "
-        f"(one job: {serial:.1f} s, {theirs / serial:.1f}x)"
-    )
-    print(f"A class of {options.small}: {figures}")
+    print(f"A class of {options.small}: nbgrader {theirs:.1f} s")
+    levels = [level for level in trial.USUAL if not trial.problem(Limits(isolation=level))]
+    ways = [[], *(["--isolation", level] for level in levels[1:]), ["--jobs", "1"]]
+    for number, way in enumerate(ways):
+        ours, _, our_scores = run_ndkit(root / str(number), options.small, *way)
+        assert our_scores == their_scores and len(set(our_scores.values())) == 2
+        name = " ".join(way) or f"by default ({levels[0]})"
+        print(f"ndkit {name}: {ours:.1f} s, {theirs / ours:.1f}x")
 
 
 def scaling(root, options):

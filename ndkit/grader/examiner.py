@@ -6,7 +6,7 @@ Of a hidden call, only the grader's own words are kept.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -15,13 +15,13 @@ from ndkit.errors import MXNetError
 from ndkit.grader import diagnosis, notebook
 from ndkit.grader.exercise import Exercise
 from ndkit.grader.judge.answer_key import Case, Key
-from ndkit.grader.judge.calling import Outcome
 from ndkit.grader.judge.verdict import Verdict, judge
 from ndkit.grader.notebook import Cell, Statement
-from ndkit.grader.sandbox import obstacles, shell
+from ndkit.grader.sandbox import isolation, obstacles, shell
 from ndkit.grader.sandbox.process import Limits
 from ndkit.grader.sandbox.session import Log, Session
 
+_CHECK = re.compile(r"(check|hint)\(\w+\)")
 MOMENTS = 6  # earlier places in a notebook at which a failed answer is tried
 HIDDEN = "It fails on a hidden case, which is like the visible ones but has other values."
 FRESH = "Hidden cases are not shown, so this is a new one that also fails."
@@ -66,6 +66,9 @@ def mark_cells(
     failed = [name for name, verdict in marking.verdicts.items() if verdict.state != "passed"]
     for name in failed:
         examination.explain(name, cells, exercise)
+    if limits.isolation in isolation.WITHOUT_TMP and any(map(_uses_tmp, session.statements)):
+        cause = f"may need /tmp, which {limits.isolation} keeps from students' code"
+        marking.ungraded |= {n: cause for n in failed if marking.verdicts[n].state == "error"}
     if trouble:
         marking.ungraded |= dict.fromkeys(failed, f"may have failed because {trouble}")
     for name, kind in exercise.uncomparable.items():
@@ -73,6 +76,11 @@ def mark_cells(
     marking.is_shaky = bool(failed and (trouble or was_stopped))
     _note_statements(session.statements, log, marking)
     return marking
+
+
+def _uses_tmp(statement: Statement) -> bool:
+    """OpenCV and shell commands fail to write there with no error, which comes only later."""
+    return bool(re.search(r"(?<![\w.])/tmp\b", statement.source))
 
 
 def _statements(exercise: Exercise, cells: list[Cell]) -> list[Statement]:
@@ -98,22 +106,14 @@ class _Examination:
         session.start()
         self.log = session.log
 
-    def _outcomes(self, key: Key, cases: Iterable[Case]) -> list[Outcome]:
-        outcomes = []
-        for case in cases:
-            outcomes.append(self.session.call(key, case))
-            if outcomes[-1].problem == "stopped":
-                break
-        return outcomes
-
-    def _passes(self, key: Key, case: Case) -> bool:
-        return judge(replace(key, cases=[case]), self._outcomes(key, [case])).state == "passed"
+    def _alone(self, key: Key, case: Case) -> Verdict:
+        return judge(replace(key, cases=[case], mistakes=[]), self.session.call(key, [case]))
 
     def try_answers(self) -> None:
         """The last definition counts, as it would after Run All. Every visible case comes first."""
         defined = [key for key in self.keys.values() if self.log.defined[key.name]]
         seen = {
-            key.name: self._outcomes(key, (case for case in key.cases if case.visible))
+            key.name: self.session.call(key, [case for case in key.cases if case.visible])
             for key in defined
         }
         for name, key in self.keys.items():
@@ -122,7 +122,7 @@ class _Examination:
                 any(one.problem != "blank" for one in outcomes)
                 and outcomes[-1].problem != "stopped"
             ):
-                outcomes += self._outcomes(key, key.cases[len(outcomes) :])
+                outcomes += self.session.call(key, key.cases[len(outcomes) :])
             verdict = judge(key, outcomes)
             if verdict.case and not verdict.case.visible:
                 self.unseen.add(name)
@@ -146,7 +146,9 @@ class _Examination:
         for end, name in moments:
             key, defined = self.keys[name], self.log.defined[name]
             self.session.go_to(end)
-            if verdicts[name].state == "passed" or not all(self._passes(key, c) for c in key.cases):
+            if verdicts[name].state == "passed" or not all(
+                self._alone(key, c).state == "passed" for c in key.cases
+            ):
                 continue
             if end > defined[-1] or verdicts[name].state == "not attempted":
                 verdicts[name] = Verdict("passed", len(key.cases), len(key.cases))
@@ -168,8 +170,7 @@ class _Examination:
             key, verdict = self.keys[name], self.marking.verdicts[name]
             with suppress(MXNetError):  # the mark does not depend on this
                 for case in exercise.fresh_cases(key):
-                    alone = replace(key, cases=[case], mistakes=[])
-                    found = judge(alone, self._outcomes(key, [case]))
+                    found = self._alone(key, case)
                     if found.case:
                         self.marking.verdicts[name] = replace(
                             verdict,
@@ -215,14 +216,16 @@ def _moments(statements: list[Statement], defined: list[int], name: str) -> list
     ends |= {end for end, one in enumerate(statements, 1) if checks.search(one.source)}
     before, after = statements[: defined[-1] + 1], statements[defined[-1] + 1 :]
     words = set(re.findall(r"\w+", " ".join(statement.source for statement in before)))
-    may_spoil = not all(
-        shell.is_idle(one.source) or notebook.only_adds(one, words) for one in after
-    )
+    may_spoil = not all(_only_looks(one) or notebook.only_adds(one, words) for one in after)
     # A check that comes straight after the end of a cell would see just the same.
-    ends = {end - (end - 1 in ends and shell.is_idle(statements[end - 1].source)) for end in ends}
+    ends = {end - (end - 1 in ends and _only_looks(statements[end - 1])) for end in ends}
     earlier = sorted(end for end in ends if defined[0] < end <= defined[-1])
     later = sorted(end for end in ends if end > defined[-1] and may_spoil)
     return earlier[-MOMENTS:] + later[:1] + later[1:][-MOMENTS:]
+
+
+def _only_looks(statement: Statement) -> bool:
+    return shell.is_idle(statement.source) or bool(_CHECK.fullmatch(statement.source))
 
 
 def _note_statements(statements: list[Statement], log: Log, marking: Marking) -> None:

@@ -10,13 +10,14 @@ import runpy
 import traceback
 import warnings
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import numpy.random  # now, so that it is seeded for the master's cells
 
 from ndkit import context
 from ndkit.errors import MXNetError
@@ -27,7 +28,7 @@ from ndkit.grader.judge.calling import Outcome, describe, run
 from ndkit.grader.judge.compare import fingerprint
 from ndkit.grader.judge.criteria import Gradient, Properties
 from ndkit.grader.judge.plain_data import freeze, opaque
-from ndkit.grader.judge.question import Question, Written
+from ndkit.grader.judge.question import Mistake, Question, Written
 from ndkit.grader.judge.verdict import measured
 from ndkit.grader.sandbox.shell import Shell, needs_ipython, without_checks
 
@@ -152,26 +153,33 @@ class Exercise:
                 own=list(getattr(question.check, "own", None) or ()),
             )
             for args, visible in cases:
-                mistakes = [
-                    measured(key, attempt(key, partial(mistake.function, solution), args))
-                    for mistake in question.mistakes
-                ]
-                key.cases.append(Case(args, visible, self._expected(key, args), mistakes))
+                mistakes = _OnDemand(
+                    [partial(self._mistaken, key, one, args) for one in question.mistakes]
+                )
+                solved = self._solved(key, args)
+                if kind := opaque([solved.value, solved.changed]):
+                    self.uncomparable[key.name] = kind
+                key.cases.append(Case(args, visible, _expected(key, solved), mistakes))
         key.hidden = sum(not case.visible for case in key.cases)
         return key
 
-    def _expected(self, key: Key, args: list[Any]) -> Outcome:
+    def _mistaken(self, key: Key, mistake: Mistake, args: list[Any]) -> Outcome:
+        """What a known mistake gives, which may be an error."""
+        function = partial(mistake.function, self.solutions[key.name])
+        with self.running(key):
+            return measured(key, attempt(key, function, args))
+
+    def running(self, key: Key) -> contextlib.AbstractContextManager[None]:
+        """Where a question's solution and mistakes run."""
+        return self._teachers_code(key.name, max(key.gpus, self._simulated))
+
+    def _solved(self, key: Key, args: list[Any]) -> Outcome:
         if isinstance(key.check, Gradient) and key.check.of:
             return Outcome(key.check.finite_differences(args))
         outcome = attempt(key, self.solutions[key.name], args)
         if outcome.problem:
             reason = outcome.message or "NotImplementedError"
             raise MXNetError(f"the solution fails on a case. {reason} {outcome.line}".strip())
-        if kind := opaque([outcome.value, outcome.changed]):
-            self.uncomparable[key.name] = kind
-        outcome = measured(key, outcome)
-        if isinstance(key.check, Properties):
-            properties.validate(outcome.value, key.check.draws)
         return outcome
 
     def fresh_cases(self, key: Key) -> Iterator[Case]:
@@ -179,22 +187,45 @@ class Exercise:
         feedback may show them. Few classes need any, so each is made when it is first asked for."""
         question = next(one for one in self.questions if one.name == key.name)
         for number in itertools.count():
-            with self._teachers_code(key.name, max(key.gpus, self._simulated)):
+            with self.running(key):
                 if key.name not in self._fresh:
                     self._fresh[key.name] = ([], _draw_fresh(question, key.cases, self.seed))
                 made, drawn = self._fresh[key.name]
                 while drawn and len(made) <= number:
                     args = drawn.pop(0)
                     with contextlib.suppress(MXNetError):
-                        made.append(Case(args, True, self._expected(key, args), []))
+                        made.append(Case(args, True, _expected(key, self._solved(key, args)), []))
             if len(made) <= number:
                 return
             yield made[number]
 
 
+class _OnDemand(Sequence[Outcome]):
+    """Mistakes take most of the time that a key does, and grading asks for few of them."""
+
+    def __init__(self, makers: list[Callable[[], Outcome]]) -> None:
+        self._makers = list(map(cache, makers))
+
+    def __len__(self) -> int:
+        return len(self._makers)
+
+    def __getitem__(self, position: Any) -> Any:
+        return self._makers[position]()
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} outcomes>"
+
+
 def attempt(key: Key, function: Callable[..., Any], args: list[Any]) -> Outcome:
     """Run the teacher's own code on a case."""
     return run(function, args, replace(key.plan, forbid=[]), name=key.name)
+
+
+def _expected(key: Key, solved: Outcome) -> Outcome:
+    outcome = measured(key, solved)
+    if isinstance(key.check, Properties):
+        properties.validate(outcome.value, key.check.draws)
+    return outcome
 
 
 def _draw_cases(question: Question, seed: int) -> list[tuple[list[Any], bool]]:

@@ -13,12 +13,10 @@ from typing import Any
 from ndkit.errors import FormatError, MXNetError
 from ndkit.formats.atomic import replacing
 from ndkit.grader import markers, notebook
-from ndkit.grader.authoring.leaks import Leaks
+from ndkit.grader.authoring.leaks import AUTOGRADER, Leaks
 from ndkit.grader.exercise import Exercise
 from ndkit.grader.judge import answer_key as keys
 from ndkit.grader.notebook import Cell
-
-AUTOGRADER = "autograder.zip"
 
 
 def notebook_text(cells: list[Cell], data: Mapping[str, Path] | None = None) -> str:

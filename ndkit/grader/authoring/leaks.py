@@ -1,5 +1,6 @@
 """Finding an exercise's solutions in what students are about to be given."""
 
+import gzip
 import io
 import re
 import tarfile
@@ -14,6 +15,7 @@ from ndkit.errors import FormatError
 from ndkit.grader import markers, notebook
 from ndkit.grader.exercise import Exercise
 
+AUTOGRADER = "autograder.zip"
 SHORTEST_LINE = 30  # a shorter line of a solution, such as `return out`, gives nothing away
 SHORTEST_SOLUTION = 12
 DEPTH = 2  # of archives inside archives, that are looked into
@@ -58,12 +60,16 @@ class Leaks:
 
     def in_file(self, name: str, path: Path) -> list[str]:
         """At most one line, however many copies an archive holds."""
+        if path.name == AUTOGRADER:
+            return [f"{name}: an autograder holds the master."]
         with path.open("rb") as file:
             return next(([fault] for fault in self._in_stream(name, file, DEPTH)), [])
 
     def _in_stream(self, name: str, file: IO[bytes], depth: int) -> Iterator[str]:
         for inner, content in _members(file) if depth else ():
-            yield from self._in_stream(f"{name}/{inner}", io.BytesIO(content), depth - 1)
+            yield from self._in_stream(
+                f"{name}/{inner}".rstrip("/"), io.BytesIO(content), depth - 1
+            )
         file.seek(0)
         start = file.read(_TEXT_START)
         is_wide = start[:2] in (b"\xff\xfe", b"\xfe\xff")
@@ -86,7 +92,7 @@ class Leaks:
 
 
 def _members(file: IO[bytes]) -> Iterator[tuple[str, bytes]]:
-    """The files in a zip or tar archive, if that is what this is."""
+    """The files in a zip, tar or gzip archive, if that is what this is."""
     unreadable = (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, RuntimeError, OSError)
     with suppress(*unreadable), zipfile.ZipFile(file) as zipped:
         for entry in zipped.infolist():
@@ -97,6 +103,10 @@ def _members(file: IO[bytes]) -> Iterator[tuple[str, bytes]]:
         for member in archive:
             if member.isfile() and member.size <= notebook.MAX_BYTES:
                 yield member.name, (archive.extractfile(member) or io.BytesIO()).read()
+        return
+    file.seek(0)
+    with suppress(*unreadable):
+        yield "", gzip.GzipFile(fileobj=file).read(notebook.MAX_BYTES)
 
 
 def _bare(code: str) -> str:

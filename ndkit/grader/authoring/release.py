@@ -1,9 +1,11 @@
 """Writing the student version of an exercise, after proving that it is fit to hand out."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from ndkit.errors import MXNetError
 from ndkit.grader.authoring import handout
@@ -13,6 +15,7 @@ from ndkit.grader.examiner import mark_cells
 from ndkit.grader.exercise import Exercise, attempt
 from ndkit.grader.judge import answer_key as keys
 from ndkit.grader.judge import forbidden
+from ndkit.grader.judge.calling import Outcome
 from ndkit.grader.judge.verdict import judge
 from ndkit.grader.sandbox.process import Limits
 
@@ -81,17 +84,21 @@ def _harmless_mistakes(exercise: Exercise) -> list[str]:
     for question, key in zip(exercise.questions, exercise.keys, strict=True):
         for position, mistake in enumerate(question.mistakes):
             stored = [case.mistakes[position] for case in key.cases]
+            outcomes: Iterable[Outcome] = stored
             if key.plan.draws:  # only measures of the draws were kept
                 function = partial(mistake.function, exercise.solutions[key.name])
-                outcomes = (attempt(key, function, case.args) for case in key.cases)
-            else:
-                outcomes = (outcome for outcome in stored)
+                outcomes = (_drawn(exercise, key, function, case.args) for case in key.cases)
             about = f"{key.name}: the mistake {mistake.name!r}"
             if all(re.match("NameError|TypeError.*argument", one.message) for one in stored):
                 faults.append(f"{about} does not run as f(solution, *args). {stored[0].message}")
             elif all(
-                judge(replace(key, cases=[case]), [outcome]).state == "passed"
+                judge(replace(key, cases=[case], mistakes=[]), [outcome]).state == "passed"
                 for case, outcome in zip(key.cases, outcomes, strict=True)
             ):
                 faults.append(f"{about} earns full marks. Add an example that shows it up.")
     return faults
+
+
+def _drawn(exercise: Exercise, key: keys.Key, function: Any, args: list[Any]) -> Outcome:
+    with exercise.running(key):
+        return attempt(key, function, args)

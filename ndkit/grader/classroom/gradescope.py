@@ -16,7 +16,7 @@ import ndkit
 from ndkit.errors import MXNetError
 from ndkit.formats.atomic import replacing
 from ndkit.grader.authoring import release
-from ndkit.grader.authoring.handout import AUTOGRADER
+from ndkit.grader.authoring.leaks import AUTOGRADER
 from ndkit.grader.classroom import submissions
 from ndkit.grader.classroom.automatic_marks import Record, grade_files
 from ndkit.grader.exercise import Exercise

@@ -22,7 +22,7 @@ class Case:
     args: list[Any]
     visible: bool
     expected: Outcome
-    mistakes: list[Outcome]
+    mistakes: Sequence[Outcome]
 
 
 @dataclass

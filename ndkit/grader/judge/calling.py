@@ -7,14 +7,14 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ndkit import autograd, context, nd, rng
+import ndkit
+from ndkit import context, rng
 from ndkit.grader.judge import forbidden, surroundings
-from ndkit.grader.judge.plain_data import Tagged, freeze, thaw
+from ndkit.grader.judge.plain_data import Tagged, freeze, is_ndarray, thaw
 
 REPEATS = 8  # draws that are made twice, to see whether a seed fixes them
 
@@ -79,7 +79,7 @@ def _unfinished(error: NotImplementedError, function: Any, name: str) -> Outcome
     is_library = module.partition(".")[0] in {"ndkit", *sys.stdlib_module_names} - {"__main__"}
     if is_library or "site-packages" in code.co_filename:
         return Outcome(problem="error", message=describe(error), line=_line(error))
-    where = "" if module == "__main__" else f" (in {Path(code.co_filename).name})"
+    where = "" if module == "__main__" else f" (in {module.replace('.', '/')}.py)"
     message = (
         f"It needs {code.co_qualname.replace('<locals>.', '')}{where}, which is not finished: "
         "that still raises NotImplementedError."
@@ -113,6 +113,7 @@ def _drain(generator: Iterator[Any], take: int) -> Iterator[Any]:
 
 def _differentiate(call: Callable[[], Any], live: Any) -> list[Any]:
     """The result, and the gradient for each argument that is an NDArray of floats."""
+    autograd, nd = ndkit.autograd, ndkit.nd
     inputs = {
         position: arg
         for position, arg in enumerate(live)
@@ -133,9 +134,9 @@ def _differentiate(call: Callable[[], Any], live: Any) -> list[Any]:
 
 def _comparable(plain: Any, live: Any) -> Any:
     """The arguments as they are now. Iterators and the like, which calls use up, are left out."""
-    kinds = (np.ndarray, nd.NDArray, list, tuple, dict, set)
+    kinds = (np.ndarray, list, tuple, dict, set)
     pairs = zip(plain, live, strict=True)
-    return [freeze(now) if isinstance(now, kinds) else was for was, now in pairs]
+    return [freeze(now) if isinstance(now, kinds) or is_ndarray(now) else was for was, now in pairs]
 
 
 def _is_changed(plain: Any, live: Any) -> bool:

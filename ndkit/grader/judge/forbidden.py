@@ -5,7 +5,6 @@ and neither does a mention in a comment or a helper of the student's own with th
 """
 
 import functools
-import pkgutil
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -24,6 +23,8 @@ _KNOWN_AS = {
 
 def validate(name: str) -> None:
     """Refuse a name that is misspelt, or whose calls cannot be seen."""
+    import pkgutil  # a worker has no need of it
+
     try:
         target = pkgutil.resolve_name(name)
     except (ImportError, AttributeError, ValueError) as error:
@@ -46,12 +47,22 @@ def watching(names: Sequence[str], function: Any, used: list[str]) -> Iterator[N
 
     names = tuple(names)
 
+    libraries = tuple({name.partition(".")[0] for name in names})
+
     def on_event(frame: FrameType, event: str, callee: Any) -> None:
-        if event == "c_call" and _module(frame) in students:
-            used.extend(_matches(names, _owner(callee), callee.__name__))
-        elif event == "call" and _module(frame) not in students and _is_call(frame, students):
-            owner = type(frame.f_locals.get("self")).__name__
-            used.extend(_matches(names, _module(frame), frame.f_code.co_name, owner))
+        """It runs for every call that any library makes, so the quickest tests come first."""
+        if event == "c_call":
+            if frame.f_globals.get("__name__") in students:
+                used.extend(_matches(names, _owner(callee), callee.__name__))
+        elif event == "call":
+            module = frame.f_globals.get("__name__") or ""
+            if (
+                module.startswith(libraries)
+                and module not in students
+                and _is_call(frame, students)
+            ):
+                owner = type(frame.f_locals.get("self")).__name__
+                used.extend(_matches(names, module, frame.f_code.co_name, owner))
 
     before = sys.getprofile()
     if names:

@@ -8,18 +8,18 @@ so neither a student's result nor a stored check can run code in the process tha
 import base64
 import dataclasses
 import itertools
-import pkgutil
+import os
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
-from pathlib import Path, PurePath
-from tempfile import TemporaryDirectory
 from types import MethodType
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ndkit import context, nd, rng
+import ndkit
+from ndkit import context, rng
 from ndkit.errors import MXNetError
 
 LIBRARIES = {"builtins", "math", "ndkit", "numpy", "operator"}  # whose functions can be arguments
@@ -58,6 +58,18 @@ class Tagged(NamedTuple):
 MORE = Tagged("more")  # ends the items of an iterator that had more to give
 
 
+def _load(name: str) -> Any:
+    """Most of a class's grading time is its workers' imports, so this module makes few up front."""
+    import pkgutil
+
+    return pkgutil.resolve_name(name)
+
+
+def is_ndarray(value: Any) -> bool:
+    """Without loading `nd`."""
+    return "ndkit.tape" in sys.modules and isinstance(value, ndkit.nd.NDArray)
+
+
 def freeze(value: Any, take: int = 1000) -> Any:
     """A plain copy of `value`. An iterator or dataset becomes a list of its first `take` items."""
     if value is None or type(value) in (int, float):
@@ -81,10 +93,10 @@ def freeze(value: Any, take: int = 1000) -> Any:
             return {freeze(key): freeze(item, take) for key, item in value.items()}
         case set() | frozenset():
             return Tagged("set", sorted(freeze(list(value)), key=repr))
-        case nd.NDArray():
+        case _ if is_ndarray(value):
             grad = None if value.grad is None else value.grad.asnumpy()
             return Tagged("NDArray", [value.asnumpy(), _device(value.ctx), grad])
-        case PurePath():
+        case os.PathLike():
             return _path_text(value)
         case Iterable() if not hasattr(value, "columns"):  # a table would give only its titles
             items = list(itertools.islice(value, take + 1))
@@ -119,8 +131,9 @@ def _device(ctx: context.Context) -> list[Any]:
     return [ctx.device_type, ctx.device_id]
 
 
-def _path_text(path: PurePath) -> str:
+def _path_text(value: "os.PathLike[str]") -> str:
     """A path with forward slashes, from the `Folder` that it lies in, if any."""
+    path = _load("pathlib.Path")(value)
     roots = (parent for parent in path.parents if parent.name.startswith(FOLDER_PREFIX))
     root = next(roots, None)
     return (path.relative_to(root) if root else path).as_posix()
@@ -184,15 +197,15 @@ def _thaw_tagged(kind: str, value: Any, folders: ExitStack) -> Any:
         case "set":
             return set(value)
         case "function" if value.partition(".")[0] in LIBRARIES:
-            return pkgutil.resolve_name(value)
+            return _load(value)
     raise MXNetError(
         f"A {value} cannot be an argument of a case, which is stored as data. Pass the values that "
         "it is built from instead: docs/exercises.md lists what can be passed."
     )
 
 
-def _ndarray(values: np.ndarray, device: list[Any], grad: np.ndarray | None) -> nd.NDArray:
-    ctx = context.Context(*device)
+def _ndarray(values: np.ndarray, device: list[Any], grad: np.ndarray | None) -> Any:
+    nd, ctx = ndkit.nd, context.Context(*device)
     array = nd.array(values, ctx=ctx, dtype=values.dtype)
     if grad is not None:
         array.attach_grad()
@@ -205,20 +218,21 @@ def _endless(items: list[Any]) -> Iterator[Any]:
     raise MXNetError("This input never ends. Take items from it only as they are needed.")
 
 
-def _folder(files: dict[str, bytes | str], folders: ExitStack) -> Path:
-    temporary = TemporaryDirectory(prefix=FOLDER_PREFIX, ignore_cleanup_errors=True)
-    root = Path(folders.enter_context(temporary))
+def _folder(files: dict[str, bytes | str], folders: ExitStack) -> Any:
+    temporary = _load("tempfile.TemporaryDirectory")(
+        prefix=FOLDER_PREFIX, ignore_cleanup_errors=True
+    )
+    root = _load("pathlib.Path")(folders.enter_context(temporary))
     for name, content in files.items():
         path = root / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(_file_bytes(path, content))
+        path.write_bytes(_file_bytes(path.suffix, content))
     return root
 
 
-def _file_bytes(path: Path, content: np.ndarray | bytes | str) -> bytes:
+def _file_bytes(suffix: str, content: np.ndarray | bytes | str) -> bytes:
     if isinstance(content, np.ndarray):
-        encode = pkgutil.resolve_name("ndkit.formats.picture.encode")  # Pillow is slow to import
-        return encode(content, format=path.suffix[1:].lower())
+        return _load("ndkit.formats.picture.encode")(content, format=suffix[1:].lower())
     return content.encode() if isinstance(content, str) else content
 
 

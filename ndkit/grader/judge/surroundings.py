@@ -1,15 +1,14 @@
 """The devices and random state that a solution or an answer runs in. They are the same for the
 teacher, the student and a worker, and whatever was there before is put back."""
 
-import random
+import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
-
-import numpy as np
+from contextlib import ExitStack, contextmanager
 
 from ndkit import context, rng
 
+GENERATORS = ["random", "numpy.random"]
 _ONE_AT_A_TIME = threading.RLock()  # devices belong to the whole process
 
 
@@ -37,13 +36,15 @@ def simulated_gpus(count: int, or_more: bool = False, cards: bool = False) -> It
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """Python's, NumPy's and ndkit's global generators all start from `seed`."""
-    python, numpy = random.getstate(), np.random.get_state(legacy=False)  # noqa: NPY002
-    try:
-        with rng.preserved():
-            for start in (rng.seed, random.seed, np.random.seed):
-                start(seed)
-            yield
-    finally:
-        random.setstate(python)
-        np.random.set_state(numpy)  # noqa: NPY002
+    """ndkit's, Python's and NumPy's global generators all start from `seed`. One that nothing has
+    loaded has no state to keep, and would slow a worker's start."""
+    with ExitStack() as stack:
+        stack.enter_context(rng.preserved())
+        rng.seed(seed)
+        if python := sys.modules.get("random"):
+            stack.callback(python.setstate, python.getstate())
+            python.seed(seed)
+        if numpy := sys.modules.get("numpy.random"):
+            stack.callback(numpy.set_state, numpy.get_state(legacy=False))
+            numpy.seed(seed)
+        yield

@@ -5,6 +5,7 @@ import platform
 import shutil
 import subprocess
 import sys
+import sysconfig
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -28,6 +29,7 @@ LEVELS = {
     "process": "Student code ran in separate processes, under limits on time and memory. This "
     "guards against accidents only: it could read and write your files and use the network.",
 }
+WITHOUT_TMP = ("landlock", "sandbox-exec")  # these cannot give a worker a /tmp of its own
 
 
 def absence(level: str) -> str:
@@ -63,13 +65,7 @@ def start(
             options = _as_account(scratch)
         if sys.platform == "win32":  # or the console's Ctrl+C would reach it
             options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP
-        paths = view.libraries()
-        if view.PACKAGE.parent not in paths and level == "process":
-            paths.insert(0, view.PACKAGE.parent)
-        elif view.PACKAGE.parent not in paths:  # a checkout may not even be listed
-            (scratch / "packages").mkdir()
-            (scratch / "packages" / "ndkit").symlink_to(view.PACKAGE)
-            paths.insert(0, home / "packages")
+        paths = _search_path(level, scratch, home)
         return subprocess.Popen(
             command,
             stdin=subprocess.PIPE,
@@ -80,6 +76,19 @@ def start(
             start_new_session=True,
             **options,
         )
+
+
+def _search_path(level: str, scratch: Path, home: Path) -> list[Path]:
+    """The places that a worker would not find by itself, such as the teacher's own packages."""
+    own = sysconfig.get_path("purelib")
+    paths = [path for path in view.libraries() if str(path) != own]
+    if view.PACKAGE.parent in map(Path.resolve, view.libraries()):
+        return paths
+    if level == "process":
+        return [view.PACKAGE.parent, *paths]
+    (scratch / "packages").mkdir()  # a checkout may not even be listed
+    (scratch / "packages" / "ndkit").symlink_to(view.PACKAGE)
+    return [home / "packages", *paths]
 
 
 def _as_account(scratch: Path) -> dict[str, Any]:

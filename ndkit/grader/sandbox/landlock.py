@@ -5,8 +5,8 @@ version of it or an older one, is closed in seccomp.py. The numbers are those of
 """
 
 import ctypes
+import functools
 import os
-import stat
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,9 +24,14 @@ _OTHERS = {
 }
 
 
+@functools.cache
+def _libc() -> ctypes.CDLL:
+    return ctypes.CDLL(None, use_errno=True)
+
+
 def _call(*arguments: int | bytes | None) -> int:
     words = [ctypes.c_long(one) if isinstance(one, int) else one for one in arguments]
-    result = ctypes.CDLL(None, use_errno=True).syscall(*words)
+    result = _libc().syscall(*words)
     if result < 0:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
     return result
@@ -54,21 +59,25 @@ def ruleset(shown: dict[Path, bool], scratch: Path) -> Iterator[int]:
     attributes = struct.pack("QQQ", everything, 0, 0b11 * (abi >= SCOPED_SINCE))
     rules = _call(CREATE_RULESET, attributes, len(attributes), 0)
     try:
-        hidden = [path for path, is_shown in shown.items() if not is_shown]
-        grants = [one for path in shown if shown[path] for one in _readable(path, hidden)]
-        grants += [(Path(name), rights) for name, rights in _OTHERS.items()]
-        for path, rights in [*grants, (scratch.resolve(), everything)]:
+        for path, rights in [*_grants(*shown.items()), (str(scratch.resolve()), everything)]:
             _allow(rules, path, rights)
         yield rules
     finally:
         os.close(rules)
 
 
+@functools.lru_cache(maxsize=1)
+def _grants(*shown: tuple[Path, bool]) -> list[tuple[str, int]]:
+    hidden = [path for path, is_shown in shown if not is_shown]
+    parts = (one for path, is_shown in shown if is_shown for one in _readable(path, hidden))
+    return [*((str(path), rights) for path, rights in parts), *_OTHERS.items()]
+
+
 def _readable(path: Path, hidden: list[Path]) -> Iterator[tuple[Path, int]]:
     """A rule can have no exception, so a folder with something hidden inside is given in parts."""
     inside = [one for one in hidden if f"{one}/".startswith(f"{path}/")]
     if not inside:
-        yield path, EXECUTE | READ_FILE | READ_DIR
+        yield path, EXECUTE | READ_FILE | READ_DIR * (path.is_dir() and not path.is_symlink())
     elif path not in inside:
         if any(map(path.is_relative_to, [view.PACKAGE, *map(Path.resolve, view.libraries())])):
             yield path, READ_DIR  # Python lists a folder to import from it
@@ -76,14 +85,12 @@ def _readable(path: Path, hidden: list[Path]) -> Iterator[tuple[Path, int]]:
             yield from _readable(part, inside)
 
 
-def _allow(rules: int, path: Path, rights: int) -> None:
+def _allow(rules: int, path: str, rights: int) -> None:
     try:  # a link is not followed, as it may lead to something hidden
         descriptor = os.open(path, os.O_PATH | os.O_NOFOLLOW)
     except (FileNotFoundError, PermissionError):
         return
     try:
-        if not stat.S_ISDIR(os.fstat(descriptor).st_mode):
-            rights &= ~READ_DIR
         _call(ADD_RULE, rules, 1, struct.pack("=Qi", rights, descriptor), 0)
     finally:
         os.close(descriptor)

@@ -46,7 +46,7 @@ _OF_ANOTHER_VERSION = re.compile(
             r"TypeError: only 0-dimensional arrays|TypeError: Calling np.sum\(generator\)",
             r"TypeError: (reshape|clip|\w*(percent|quant)ile|a?r?g?sort)\(\) got an unexpected "
             r"keyword argument '(newshape|shape|min|max|interpolation|stable)'",
-            *[r"SyntaxError: f-string(: unmatched| expression part)"]
+            *[r"SyntaxError: f-string(: (unmatched|unterminated|expecting)| expression part)"]
             * (platform.python_version_tuple()[:2] == ("3", "11")),
         ]
     )

@@ -63,7 +63,9 @@ class Worker:
     def __init__(self, limits: Limits, files: Mapping[str, Path]) -> None:
         self.limits = limits
         self.spent = 0.0
+        self._requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._replies: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._expected = threading.Semaphore()  # replies that may be read, so none can pile up
         self._scratch = Path(mkdtemp(prefix="ndkit-worker-"))
         try:
             (self._scratch / "notebook").mkdir()
@@ -81,35 +83,41 @@ class Worker:
         level, code = self.limits.isolation, [START, str(self.limits.memory)]
         self._born, self._is_closed = time.time(), False
         self._process = isolation.start(level, code, self._scratch, self.limits.hidden, errors)
-        assert self._process.stdin
-        self._requests = self._process.stdin
         self._root = psutil.Process(self._process.pid)
+        threading.Thread(target=self._write, args=[self._process.stdin], daemon=True).start()
         threading.Thread(target=self._read, args=[self._process.stdout], daemon=True).start()
         try:
-            self._wait(STARTING)
+            self.reply(STARTING)
         except Stopped as stop:
             errors.seek(0)
             said = errors.read().decode(errors="replace").strip().rpartition("\n")[2][-300:]
             raise MXNetError(f"A worker could not start: {said or f'it {stop}'}") from None
 
+    def _write(self, pipe: IO[bytes]) -> None:
+        """In a thread, as a worker may never read it. One that has died is noticed elsewhere."""
+        with contextlib.suppress(OSError), pipe:
+            for line in iter(self._requests.get, b""):
+                pipe.write(line)
+                pipe.flush()
+
     def _read(self, pipe: IO[bytes]) -> None:
         with pipe:
-            while True:
-                line = pipe.readline(REPLY_BYTES)
-                self._replies.put(line)
-                if not line.endswith(b"\n") or self._replies.qsize() > 1:
-                    return
+            while self._expected.acquire() and not self._is_closed:
+                self._replies.put(pipe.readline(REPLY_BYTES))
+
+    def send(self, *request: Any) -> None:
+        self._requests.put(json.dumps(request).encode() + b"\n")
 
     def ask(self, *request: Any, timeout: float = 0) -> Any:
         """Send a request and return the reply. Raises Stopped."""
-        with contextlib.suppress(OSError):  # a worker that has died is noticed below
-            self._requests.write(json.dumps(request).encode() + b"\n")
-            self._requests.flush()
-        return self._wait(max(timeout, self.limits.timeout))
+        self.send(*request)
+        return self.reply(timeout)
 
-    def _wait(self, timeout: float) -> Any:
+    def reply(self, timeout: float = 0) -> Any:
+        """The next reply. It may take the usual time, or `timeout` if that is longer."""
         try:
-            line = self._next_line(timeout)
+            line = self._next_line(max(timeout, self.limits.timeout))
+            self._expected.release()
             if len(line) == REPLY_BYTES:
                 raise Stopped(f"returned more than {REPLY_BYTES // 2**20} MB")
             with contextlib.suppress(ValueError, RecursionError):
@@ -136,7 +144,7 @@ class Worker:
                 raise Disturbed(f"was still waiting after {last - started:.0f} s")
             with contextlib.suppress(queue.Empty):
                 return self._replies.get(timeout=POLL)
-            if self._process.poll() is not None:
+            if self._process.poll() is not None and self._replies.empty():
                 return b""
             cpu, memory, awake = self._usage()
             if memory > self.limits.memory * 2**20:
@@ -182,8 +190,8 @@ class Worker:
             with contextlib.suppress(psutil.Error):
                 process.kill()
         self._process.wait()
-        with contextlib.suppress(OSError):
-            self._requests.close()
+        self._requests.put(b"")
+        self._expected.release()
         _remove(self._scratch)
 
     def _strays(self) -> list[psutil.Process]:

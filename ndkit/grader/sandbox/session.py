@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ndkit.errors import MXNetError
+from ndkit.grader.judge import surroundings
 from ndkit.grader.judge.answer_key import ANSWER_SEED, Case, Key
 from ndkit.grader.judge.calling import Outcome
 from ndkit.grader.judge.plain_data import from_json, to_json
@@ -52,6 +53,7 @@ class Session:
         sources = [statement.source for statement in statements]
         self._uses = ["IPython"] * shell.needs_ipython(sources)
         self._uses += ["nbformat"] * any(re.search(r"'run', .*ipynb", one) for one in sources)
+        self._uses += surroundings.GENERATORS * bool(files or any("rand" in one for one in sources))
         if any(re.search("matplotlib|pylab", one) and not shell.is_idle(one) for one in sources):
             self.files = {**files, **_font_cache()}
 
@@ -107,7 +109,7 @@ class Session:
         statement, log = self.statements[position], self.log
         if statement.kind == "broken" or statement in log.stopped:
             return
-        if shell.is_idle(statement.source) and not self._uses:
+        if shell.is_idle(statement.source) and "IPython" not in self._uses:
             return
         stops = len(log.stopped) + 3 * int(worker.spent / (BUDGET * self.limits.timeout + 30))
         if stops >= STOPS_ALLOWED.get(statement.kind, MOST_STOPS):
@@ -116,28 +118,32 @@ class Session:
         ends_cell = all(one.cell != statement.cell for one in self.statements[position + 1 :][:1])
         request = (statement.source, position, statement.kind, ends_cell)
         error = str(worker.ask("run", *request, timeout=STARTING * (statement.kind == "import")))
-        self._check(worker, error)
+        self._check(error)
         log.failed.pop(statement, None)
         if error:
             log.failed[statement] = error[:1000]
 
-    def call(self, key: Key, case: Case) -> Outcome:
+    def call(self, key: Key, cases: list[Case]) -> list[Outcome]:
+        """What the answer does in each case, up to the first in which it has to be stopped."""
+        outcomes = []
         try:
             self._check_time()
-            worker = self.start()
-            reply = worker.ask("call", key.name, to_json(case.args), vars(key.plan), ANSWER_SEED)
-            outcome = _outcome(key, reply)
-            self._check(worker, outcome.message)
+            worker, inputs = self.start(), [to_json(case.args) for case in cases]
+            worker.send("call", key.name, inputs, vars(key.plan), ANSWER_SEED)
+            for _ in cases:
+                outcome = _outcome(key, worker.reply())
+                self._check(outcome.message)
+                outcomes.append(outcome)
         except Stopped as stop:
             self._note(stop)
-            return Outcome(problem="stopped", message=f"The call {stop}.")
-        return outcome
+            outcomes.append(Outcome(problem="stopped", message=f"The call {stop}."))
+        return outcomes
 
     def _check_time(self) -> None:
         if time.monotonic() > self.limits.deadline:
             raise Disturbed(OUT_OF_TIME)
 
-    def _check(self, worker: Worker, error: str) -> None:
+    def _check(self, error: str) -> None:
         self.trouble = self.trouble or obstacles.of_machine(error)
         if error.startswith("MemoryError"):  # it may still hold it all, and leave the answers none
             raise Stopped(f"needed more than {self.limits.memory} MB of memory")

@@ -3,6 +3,7 @@ takes longer to load than most notebooks take to mark, is started only for those
 
 import __future__
 
+import ast
 import importlib
 import linecache
 import re
@@ -18,12 +19,9 @@ autosave clear""".split()
 INSTALLING = r"\W*(sudo |\S*python\S* -m |\{\S+\} -m )?(pip3?|conda|mamba|uv|apt|apt-get) "
 _IDLE = re.compile(
     rf"get_ipython\(\)\.(run_line_magic\('({'|'.join(IDLE)}|timeit)',|system\({INSTALLING}).*\)"
-    r"|(\w+\.)*(check|hint)\(\w*\)"
 )
-# Magics and commands, top-level await, and the results of earlier cells.
-_OF_IPYTHON = re.compile(
-    r"get_ipython|\bawait\b|\basync\b|\bOut\[|(?<![\w.'\"])_(_|_?\d*)(?![\w'\"])(?!\s*(,|=|in\b|:))"
-)
+_OF_IPYTHON = re.compile(r"get_ipython|\bawait\b|\basync\b")  # magics become calls of the first
+_EARLIER_RESULT = re.compile(r"\b(_{1,3}|_\d+|Out|In)\b")
 # A student's Python may be newer than this one, and leave annotations unevaluated.
 LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
 
@@ -34,7 +32,19 @@ def is_idle(source: str) -> bool:
 
 
 def needs_ipython(sources: Iterable[str]) -> bool:
-    return any(_OF_IPYTHON.search(source) and not is_idle(source) for source in sources)
+    active = (source for source in sources if not is_idle(source))
+    return any(_OF_IPYTHON.search(source) or _reads_earlier_result(source) for source in active)
+
+
+def _reads_earlier_result(source: str) -> bool:
+    try:
+        nodes = ast.walk(ast.parse(source)) if _EARLIER_RESULT.search(source) else ()
+    except (SyntaxError, ValueError, RecursionError):
+        return False
+    names = [
+        one for one in nodes if isinstance(one, ast.Name) and _EARLIER_RESULT.fullmatch(one.id)
+    ]
+    return bool(names) and all(isinstance(name.ctx, ast.Load) for name in names)
 
 
 def nothing(*args: Any, **kwargs: Any) -> None:

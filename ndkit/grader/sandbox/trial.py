@@ -122,5 +122,5 @@ def _secrets(limits: Limits) -> list[str]:
 
 def _compile_ndkit() -> None:
     """A confined worker cannot save bytecode, so each would compile a fresh checkout again."""
-    for folder in ("", "autograd", "formats", "grader", "ndarray", "nd", "notation", "ops"):
-        compileall.compile_dir(view.PACKAGE / folder, maxlevels=2 * bool(folder), quiet=2)
+    if os.access(view.PACKAGE, os.W_OK):
+        compileall.compile_dir(view.PACKAGE, quiet=2)

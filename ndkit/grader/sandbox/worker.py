@@ -1,6 +1,6 @@
 """The process that runs a student's code. Its one argument is its memory limit, in megabytes.
 
-It reads one JSON request a line and answers each with one line. It is given the student's
+It reads one JSON request a line and answers in the same way. It is given the student's
 statements and the cases' inputs, and nothing else: the process that started it does the judging.
 """
 
@@ -13,6 +13,7 @@ import queue
 import signal
 import sys
 import threading
+from collections.abc import Iterator
 from typing import Any, BinaryIO, NamedTuple
 
 from ndkit.grader.judge import calling, surroundings
@@ -47,8 +48,10 @@ class Notebook:
     def prepare(self, names: list[str], is_confined: bool, uses: list[str]) -> None:
         """Note the answers' names, and load what is slow to load."""
         self.versions, self.shell.is_confined = {name: [] for name in names}, is_confined
-        for module in uses:
-            importlib.import_module(module)
+        for name in uses:
+            module = importlib.import_module(name)
+            if name in surroundings.GENERATORS:
+                module.seed(0)
         if "IPython" in uses:
             self.shell.ipython()
 
@@ -75,10 +78,13 @@ class Notebook:
         self.variables |= {name: one[-1].function for name, one in self.versions.items() if one}
         return [[version.position for version in found] for found in self.versions.values()]
 
-    def call(self, name: str, args: Any, plan: Any, seed: int) -> Any:
-        function = self.variables.get(name)
-        outcome = calling.run(function, from_json(args), calling.Plan(**plan), seed, name)
-        return to_json(list(vars(outcome).values()))
+    def call(self, name: str, cases: list[Any], plan: Any, seed: int) -> Iterator[Any]:
+        """A reply for each case."""
+        function, how = self.variables.get(name), calling.Plan(**plan)
+        for args in cases:
+            yield to_json(
+                list(vars(calling.run(function, from_json(args), how, seed, name)).values())
+            )
 
     def probe(self, *targets: Any) -> list[str]:
         return importlib.import_module(f"{__package__}.probes").attempt(*targets)
@@ -104,6 +110,14 @@ def _listen(pipe: BinaryIO, requests: "queue.SimpleQueue[bytes]") -> None:
     os._exit(0)
 
 
+def _replies(notebook: Notebook, requests: "queue.SimpleQueue[bytes]") -> Iterator[Any]:
+    yield "ready"
+    while True:
+        action, *arguments = json.loads(requests.get())
+        result = getattr(notebook, action)(*arguments)
+        yield from result if action == "call" else [result]
+
+
 def main() -> None:
     gc.enable()
     # The pipes move aside. What students print is dropped, and input() finds nothing to read.
@@ -119,11 +133,9 @@ def main() -> None:
     sys.path.insert(0, "")
     sys.modules["__main__"] = module = type(sys)("__main__")
     notebook, pid = Notebook(vars(module)), os.getpid()
-    reply: Any = "ready"
     with surroundings.simulated_gpus(0), surroundings.seeded(0), shell.without_checks():
-        while os.getpid() == pid:  # a copy that the student's code forked must not answer too
+        for reply in _replies(notebook, requests):
+            if os.getpid() != pid:  # a copy that the student's code forked must not answer too
+                os._exit(0)
             replies.write(json.dumps(reply).encode() + b"\n")
             replies.flush()
-            action, *arguments = json.loads(requests.get())
-            reply = getattr(notebook, action)(*arguments)
-    os._exit(0)

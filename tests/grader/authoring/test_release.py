@@ -1,12 +1,6 @@
 """Starting an exercise, releasing it, and what release refuses."""
 
 import json
-import os
-import shutil
-import subprocess
-import sys
-import zipfile
-from pathlib import Path
 
 import pytest
 
@@ -142,31 +136,3 @@ def test_a_broken_cell_keeps_its_whole_statements():
     summary = [(one.line, one.kind, one.name) for one in found]
     assert summary[2:] == [(2, "definition", "f"), (6, "broken", "g"), (8, "other", "")]
     assert found[1].source == "é = 2"
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="Gradescope runs on Linux")
-def test_the_gradescope_autograder(flips, ndkit, tmp_path, write_notebook):
-    ndkit("release", flips.folder, "--out", tmp_path, "--gradescope", "--seed", 5)
-    with zipfile.ZipFile(tmp_path / "autograder.zip") as archive:
-        assert archive.getinfo("run_autograder").external_attr >> 16 & 0o111
-        archive.extractall(tmp_path / "source")
-    (wheel,) = (tmp_path / "source").glob("ndkit-*.whl")
-    assert wheel.name in (tmp_path / "source" / "setup.sh").read_text()
-    shutil.unpack_archive(wheel, tmp_path / "installed", "zip")
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    environment = os.environ | {"PATH": path, "PYTHONPATH": str(tmp_path / "installed")}
-
-    def grade(body):
-        write_notebook(tmp_path / "submission" / "any.ipynb", [body])
-        subprocess.run(["bash", "source/run_autograder"], cwd=tmp_path, env=environment, check=True)
-        return json.loads((tmp_path / "results" / "results.json").read_text())
-
-    results = grade("def mirror(image): return image[:, ::-1]")
-    assert results["score"] == 2
-    assert [(t["name"], t["status"], t["max_score"]) for t in results["tests"]] == [
-        ("mirror", "passed", 2)
-    ]
-    results = grade("def mirror(image): return image[:5, ::-1]")
-    assert results["score"] == 0
-    assert "hidden case" in results["tests"][0]["output"]
-    assert "Input image" not in results["tests"][0]["output"]

@@ -158,7 +158,10 @@ def write_odd_files(folder, write, exercise):
     write(folder / "blank.ipynb", exercise.blank.cells)
     write(folder / "wrong exercise.ipynb", ["def mirror(image): return image"])
     write(folder / "file renamed" / "Untitled (2).IPYNB.txt", right)
-    write(folder / "test cells deleted.ipynb", [c for c in right if "check" not in getattr(c, "source", c)])
+    write(
+        folder / "test cells deleted.ipynb",
+        [c for c in right if "check" not in getattr(c, "source", c)],
+    )
     write(folder / "two notebooks" / "a.ipynb", solved(exercise, RIGHT)[:-1])
     write(folder / "two notebooks" / "b.ipynb", solved(exercise, FLIPPED))
     write(folder / "with the lesson" / "lesson.ipynb", ["while True: pass"])

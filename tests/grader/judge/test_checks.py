@@ -356,3 +356,100 @@ def test_checking_leaves_the_random_state_as_it_was(checker):
         return held_out, [int(x) for (x,) in data], nd.random.uniform().item()
 
     assert drawn(lambda: check_f(lambda x: x + nd.random.uniform().item())) == drawn(list)
+
+
+def test_checking_leaves_the_other_generators_and_the_devices_as_they_were(checker):
+    check_f = checker("x", "return x", "cases=lambda rng, size: (rng.random(),), gpus=2")
+
+    def meddles(x):
+        random.seed(1), np.random.seed(1), mx.simulate_gpus(5)  # noqa: NPY002
+        return x + random.random() + np.random.rand()  # noqa: NPY002
+
+    def state(between):
+        random.seed(7), np.random.seed(7), np.random.randn(), mx.simulate_gpus(1)  # noqa: NPY002
+        between()
+        return random.random(), np.random.randn(2).tolist(), mx.num_gpus()  # noqa: NPY002
+
+    assert state(lambda: check_f(meddles)) == state(list)
+    assert state(lambda: check_f(lambda x: meddles(x) / 0)) == state(list)
+
+
+def test_check_agrees_with_grading_on_a_machine_with_cards(checker, fake_cupy):
+    check_f = checker(
+        "x", "return nd.array(x, ctx=mx.try_gpu())", "cases=lambda rng, size: (rng.random(2),)"
+    )
+    card = mx.try_gpu()
+    assert card == mx.gpu(0)
+    assert check_f(lambda x: nd.array(x, ctx=mx.try_gpu()))
+    assert check_f(lambda x: nd.array(x, ctx=card).as_in_context(mx.cpu()))
+    assert mx.num_gpus() == 2 and not card.simulated
+
+
+@pytest.mark.parametrize(
+    "argument", ["nd.array(x)", "x", "x.astype('float32')", "[nd.array(x)]", "{'w': [x]}"]
+)
+def test_a_tiny_change_to_an_argument_is_noticed(checker, argument):
+    def inner(x):
+        while isinstance(x, list | dict):
+            x = x[0] if isinstance(x, list) else x["w"]
+        return x
+
+    def nudges(x, *steps):
+        array = inner(x)
+        for step in steps:
+            array -= step
+        return 1
+
+    cases = f"lambda rng, size: (lambda x: ({argument},))(rng.integers(2, 9, 3) / 1.1)"
+    check_f = checker("*given", "return 1", cases)
+    assert "must not change" in repr(check_f(lambda x: nudges(x, 1e-4)))
+    assert check_f(lambda x: nudges(x, -1e-3, 2e-3, -1e-3))  # as finite differences do
+
+
+def test_a_tiny_change_that_the_solution_makes_is_wanted(checker):
+    check_f = checker("x", "x -= 1e-4", "lambda rng, size: (nd.array(rng.random(2) + 5),)")
+    assert "should be changed in place" in repr(check_f(lambda x: None))
+    assert check_f(lambda x: x.__setitem__(slice(None), x - 1e-4))
+
+
+def test_what_cannot_be_compared_is_never_equal(checker):
+    check_f = checker("n", "return [n, object()]", "lambda rng, size: (rng.random(),)")
+    assert "cannot be compared" in repr(check_f(lambda n: [n, object()]))
+
+
+def test_complex_and_large_numbers_are_compared(checker):
+    check_f = checker(
+        "x", "return np.fft.fft(x), 2**60 + len(x)", "lambda rng, size: (rng.random(size + 2),)"
+    )
+    assert check_f(lambda x: (np.fft.fft(x), 2**60 + len(x)))
+    assert not check_f(lambda x: (np.fft.fft(x).conj(), 2**60 + len(x)))
+    assert not check_f(lambda x: (np.fft.fft(x), 2**60))
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "text"),
+    [
+        ("-1 / 16", 1 / 3, "expected −0.0625, but yours is ≈0.3333"),
+        ("1250000.0", 100.5, "expected 1250000, but yours is 100.5"),
+        ("1 / 3", 1 / 3 + 2e-6, "expected ≈0.33333, but yours is ≈0.33334"),
+    ],
+)
+def test_numbers_are_written_as_the_grids_write_them(checker, right, wrong, text):
+    options = "lambda rng, size: (rng.random(),), check=Values(rtol=0, atol=0)"
+    check_f = checker("x", f"return np.full(2, {right})", options)
+    assert text in repr(check_f(lambda x: np.full(2, wrong)))
+
+
+@pytest.mark.usefixtures("in_convolution")
+def test_an_unfinished_helper_is_named():
+    def correlate2d(image, kernel):
+        def window():
+            raise NotImplementedError
+
+        return window()
+
+    assert check_as("correlate2d", correlate2d).state == "not attempted"
+    feedback = check_as("correlate2d", lambda image, kernel: unfinished(image))
+    assert feedback.state == "error" and "It needs unfinished" in repr(feedback)
+    feedback = check_as("correlate2d", lambda image, kernel: mx.gluon.Block()(image))
+    assert feedback.state == "error" and "not finished" not in repr(feedback)

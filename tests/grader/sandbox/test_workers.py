@@ -1,14 +1,13 @@
 """What a student's code can and cannot do to the machine, and to the rest of the run."""
 
 import signal
-import socket
 import subprocess
 import sys
 import threading
 import time
 import uuid
 from contextlib import closing
-from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -16,29 +15,16 @@ import pytest
 from ndkit.grader import examiner
 from ndkit.grader.judge.plain_data import to_json
 from ndkit.grader.notebook import Cell
-from ndkit.grader.sandbox import isolation
-from ndkit.grader.sandbox.process import Limits, Stopped, Worker
+from ndkit.grader.sandbox.process import Disturbed, Limits, Stopped, Worker
 
 MIRROR = "def mirror(image): return image[:, ::-1]"
+SEND = Worker.send
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
-
-
-@pytest.fixture
-def bubblewrap():
-    if problem := isolation.bubblewrap_problem():
-        pytest.skip(problem)
-
-
-@pytest.fixture(params=["process", "bubblewrap"])
-def sandbox(request):
-    if request.param == "bubblewrap":
-        request.getfixturevalue("bubblewrap")
-    return request.param == "bubblewrap"
 
 
 def run(worker, source):
     """The error that a statement raises in the worker, or ""."""
-    return worker.ask("run", source, 1, "other", [])
+    return worker.ask("run", source)
 
 
 def eventually(condition):
@@ -54,11 +40,11 @@ def running_with(word):
     ]
 
 
-def test_no_child_outlives_its_worker(sandbox):
+def test_no_child_outlives_its_worker(level):
     word = uuid.uuid4().hex
     sleeper = [sys.executable, "-c", "import time; time.sleep(90)", word]
     daemon = f"import subprocess; subprocess.Popen({sleeper}, start_new_session=True)"
-    with closing(Worker(Limits(sandbox=sandbox), {})) as worker:
+    with closing(Worker(Limits(isolation=level), {})) as worker:
         assert run(worker, daemon) == ""
         assert running_with(word)
         with pytest.raises(Stopped, match="crashed"):
@@ -66,28 +52,15 @@ def test_no_child_outlives_its_worker(sandbox):
     eventually(lambda: not running_with(word))
 
 
-def test_the_sandbox_hides_files_and_the_network(bubblewrap, convolution, tmp_path):
-    (tmp_path / "marks.csv").write_text("secret")
-    inside_python = Path(pytest.__file__).parent
-    limits = Limits(sandbox=True, hidden=[inside_python])
-    with socket.create_server(("127.0.0.1", 0)) as server, closing(Worker(limits, {})) as worker:
-        for path in (convolution.master, tmp_path / "marks.csv", pytest.__file__):
-            assert run(worker, f"open({str(path)!r})").startswith("FileNotFoundError")
-        connect = f"import socket; socket.create_connection({server.getsockname()})"
-        assert run(worker, connect).startswith("ConnectionRefusedError")
-        assert "Read-only" in run(worker, f"open({str(isolation.PACKAGE / 'x')!r}, 'w')")
-        assert run(worker, "open('mine.txt', 'w').write('x')") == ""
-
-
 def test_a_worker_gets_inputs_and_nothing_else(flips, monkeypatch):
     monkeypatch.setenv("COURSE_SECRET", "1")
-    requests, ask = [], Worker.ask
+    requests = []
 
-    def spy(worker, *request, **options):
+    def spy(worker, *request):
         requests.append(request)
-        return ask(worker, *request, **options)
+        SEND(worker, *request)
 
-    monkeypatch.setattr(Worker, "ask", spy)
+    monkeypatch.setattr(Worker, "send", spy)
     probe = "import os; assert 'COURSE_SECRET' not in os.environ and not os.listdir()"
     cells = [Cell("code", probe), Cell("code", "def mirror(image): return image")]
     assert examiner.mark_cells(flips, cells, Limits()).errors == []
@@ -137,15 +110,74 @@ def test_waiting_for_a_busy_processor_is_not_held_against_a_student(monkeypatch)
         assert run(worker, "1 + 1") == ""
 
 
-def test_bubblewrap_can_be_required(flips, ndkit, tmp_path, write_notebook, monkeypatch):
-    monkeypatch.setattr(isolation, "bubblewrap_problem", lambda: "bubblewrap is not installed")
-    write_notebook(tmp_path / "in" / "student-a.ipynb", [MIRROR])
-    command = ["grade", flips.folder, tmp_path / "in", "--out", tmp_path / "out"]
-    assert "not installed" in ndkit(*command, "--isolation", "bubblewrap", status=1)
-    assert not (tmp_path / "out").exists()
-    assert "accidents only" in ndkit(*command)
-    report = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
-    assert "Isolation: process" in report and "sandbox" not in report
+@posix_only
+@pytest.mark.parametrize("name", ["SIGKILL", "SIGINT"])
+def test_a_worker_that_is_killed_is_not_said_to_have_crashed(level, name):
+    with closing(Worker(Limits(isolation=level), {})) as worker:
+        worker.send("run", "import time; time.sleep(60)")
+        worker._family()[-1].send_signal(getattr(signal, name))
+        with pytest.raises(Disturbed, match="killed from outside"):
+            worker.reply()
+
+
+@pytest.fixture
+def disturbed_class(flips, ndkit, tmp_path, write_notebook, read_grades, monkeypatch):
+    """Grade two right answers, after `disturb(worker)` has had its way before each call."""
+
+    def grade(disturb, *options):
+        def send(worker, action, *request):
+            if action == "call":
+                disturb(worker)
+            SEND(worker, action, *request)
+
+        monkeypatch.setattr(Worker, "send", send)
+        for name in ("ash", "oak"):
+            write_notebook(tmp_path / "in" / f"{name}.ipynb", [f"# {name}", MIRROR])
+        options += ("--isolation", "process", "--jobs", 2)
+        ndkit("grade", flips.folder, tmp_path / "in", "--out", tmp_path / "out", *options)
+        return [(row["score"], row["status"]) for row in read_grades(tmp_path / "out").values()]
+
+    return grade
+
+
+@posix_only
+def test_a_stopped_call_is_tried_again_alone(disturbed_class):
+    workers, company = [], []
+
+    def hold_the_first_two(worker):
+        workers.extend({worker} - set(workers))
+        if workers.index(worker) < 2:
+            worker._root.suspend()
+        else:
+            company.extend(one for one in workers if one is not worker and not one._is_closed)
+
+    assert disturbed_class(hold_the_first_two, "--timeout", 0.3) == [("2", "graded")] * 2
+    assert len(workers) == 4 and not company
+
+
+@posix_only
+def test_a_worker_that_is_killed_every_time_leaves_the_mark_open(disturbed_class):
+    assert disturbed_class(lambda worker: worker._root.kill()) == [("", "incomplete")] * 2
+    assert disturbed_class(lambda worker: None) == [("2", "graded")] * 2
+
+
+def test_a_full_disk_leaves_the_mark_open(flips, monkeypatch):
+    answer = Cell("code", "import mine\ndef mirror(image): return image[:, :: mine.STEP]")
+    full = "open('mine.py', 'w')\nraise OSError(28, 'No space left on device')"
+    marking = examiner.mark_cells(flips, [Cell("code", full), answer], Limits())
+    assert "disk is full" in marking.ungraded["mirror"] and marking.is_shaky
+    silent = [Cell("code", "open('mine.py', 'w')"), answer]
+    assert examiner.mark_cells(flips, silent, Limits()).ungraded == {}
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0))
+    assert "disk is full" in examiner.mark_cells(flips, silent, Limits()).ungraded["mirror"]
+
+
+@pytest.mark.parametrize("reply", [[None, None, "passed", "", ""], {"array": ["x", [], ""]}])
+def test_a_forged_reply_earns_nothing(flips, reply):
+    forge = f"import ndkit.grader.sandbox.worker as w; w.to_json = lambda _: {reply!r}"
+    cells = [Cell("code", forge), Cell("code", "def mirror(image): pass")]
+    verdict = examiner.mark_cells(flips, cells, Limits()).verdicts["mirror"]
+    assert (verdict.state, verdict.message) == ("error", "The result could not be read.")
 
 
 @posix_only

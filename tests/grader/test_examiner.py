@@ -105,7 +105,8 @@ STEPPED = "STEP = np.array([-1])\ndef mirror(image): return image[:, :: STEP[0] 
             "old = np.seterr('raise')",
         ],
         [
-            "open('n', 'w').write('-1')\ndef mirror(image): return image[:, :: int(open('n').read())]",
+            "open('n', 'w').write('-1')\n"
+            "def mirror(image): return image[:, :: int(open('n').read())]",
             "import os; os.remove('n')",
         ],
         [

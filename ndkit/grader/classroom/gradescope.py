@@ -141,7 +141,7 @@ def results(exercise: Exercise, record: Record) -> dict[str, Any]:
 
 
 def _grade(exercise: Exercise, root: Path, settings: Settings, deadline: float) -> Record:
-    hidden = [root / "source" / "exercise", root / "source", root / "results"]
+    hidden = [root / "source" / "exercise", root / "source"]
     limits = Limits(settings.timeout, settings.memory, hidden=hidden, deadline=deadline)
     levels = [*trial.USUAL, "account"] if settings.isolation == "auto" else [settings.isolation]
     try:

@@ -20,7 +20,8 @@ SCOPED_SINCE = 6  # the version from which signals and abstract sockets stay ins
 
 _OTHERS = {
     **dict.fromkeys(["/dev/null", "/dev/zero"], READ_FILE | WRITE_FILE),
-    **dict.fromkeys(["/dev/random", "/dev/urandom", "/proc/cpuinfo", "/proc/meminfo"], READ_FILE),
+    **dict.fromkeys(["/dev/random", "/dev/urandom"], READ_FILE),
+    **dict.fromkeys(["/proc/cpuinfo", "/proc/meminfo", "/proc/stat"], READ_FILE),
 }
 
 

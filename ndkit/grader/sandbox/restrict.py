@@ -10,8 +10,9 @@ import ctypes
 import os
 import struct
 import sys
+from contextlib import suppress
 
-RESTRICT_SELF = 446  # Landlock's system call
+ADD_RULE, RESTRICT_SELF, READ_FILE = 445, 446, 4  # Landlock's system calls, and one of its rights
 SET_SECCOMP, SET_CHILD_SUBREAPER, SET_NO_NEW_PRIVS = 22, 36, 38  # from linux/prctl.h
 
 
@@ -27,6 +28,11 @@ def restrict(ruleset: int, program: bytes) -> None:
     call("prctl", SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # so an orphan's memory is still counted
     call("capset", struct.pack("Ii", 0x20080522, 0), bytes(24))  # root keeps no privilege
     if ruleset >= 0:
+        # Libraries read these. They stay open, as a rule on /proc lasts only while its file does.
+        for name in ("maps", "status", "stat", "statm", "auxv", "cgroup"):
+            with suppress(FileNotFoundError):
+                rule = struct.pack("=Qi", READ_FILE, os.open(f"/proc/self/{name}", os.O_PATH))
+                call("syscall", ADD_RULE, ruleset, 1, rule, 0)
         call("syscall", RESTRICT_SELF, ruleset, 0)
         os.close(ruleset)
     steps = ctypes.create_string_buffer(program)

@@ -21,7 +21,7 @@ from ndkit.grader.judge.plain_data import from_json, to_json
 from ndkit.grader.sandbox import shell
 
 FILE_BYTES = 512 * 2**20
-RECURSION = 3000  # as in Jupyter
+RECURSION = 3000  # as in Jupyter, once Tab has loaded its completer
 
 # What the student wrote outranks a library function of the same name, imported to compare with,
 # and either outranks a copy of the blank that was left further down.

@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 
 from ndkit.grader.classroom import gradescope
-from ndkit.grader.sandbox import isolation
+from ndkit.grader.sandbox import isolation, trial
+from ndkit.grader.sandbox.process import Limits
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Gradescope runs on Linux")
 MIRROR = "def mirror(image): return image[:, ::-1]"
@@ -84,6 +85,16 @@ def test_with_no_confinement_nothing_is_run_unless_the_teacher_chose_that(grade,
     assert content["output"].startswith("NOT FULLY GRADED. Nothing was run")
     assert "--isolation process" in content["output"] and not (root / "ran").exists()
     assert grade(*cells, isolation="process")["score"] == 2
+
+
+def test_as_a_last_resort_the_code_runs_under_another_account(grade, root, monkeypatch):
+    problem = trial.problem(Limits(isolation="account"))
+    if "needs root" in problem or "does not run" in problem:  # as with Python in root's home
+        pytest.skip(problem)
+    monkeypatch.setattr(trial, "USUAL", [])
+    (root / "source").chmod(0o700)
+    content = grade("import os; assert os.getuid() and os.getgid()", MIRROR)
+    assert content["score"] == 2 and "raised" not in content["output"]
 
 
 def test_grading_ends_before_gradescopes_time_does(grade):

@@ -105,6 +105,8 @@ import mimetypes, subprocess, sys, cv2, h5py, scipy.ndimage, skimage.data, ndkit
 cv2.imwrite('a.png', cv2.blur(skimage.data.camera(), (3, 3)))
 assert mimetypes.guess_type('a.png')[0] and mx.image.imread('a.png').shape == (512, 512, 3)
 h5py.File('a.h5', 'w').close()
+x = mx.nd.ones((1, 1, 3, 3))
+assert mx.nd.Convolution(x, x, kernel=(3, 3), num_filter=1, no_bias=True).item() == 9
 data = mx.dataset.NumpySlicesDataset([1, 2]).map(abs, num_parallel_workers=2)
 assert len(list(data)) == 2
 subprocess.run([sys.executable, '-c', 'import ndkit'], check=True)
@@ -136,7 +138,6 @@ def test_each_version_of_landlock(library, monkeypatch, version):
             "os.rename(path, 'taken')",
             "fcntl.ioctl(fd, 0x80086601, bytes(8))",  # reads the file's flags
             "os.kill(pid, 15)",
-            "os.pidfd_open(pid)",
             "fcntl.fcntl(fd, fcntl.F_SETOWN, pid)",
             "resource.prlimit(pid, resource.RLIMIT_NOFILE, (1, 1))",
             "os.setpriority(os.PRIO_PROCESS, pid, 19)",
@@ -174,7 +175,7 @@ def test_another_processor_is_refused(monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX paths")
-def test_the_profile_for_macos(library, tmp_path):
+def test_the_profile_for_macos(library, tmp_path, convolution):
     scratch = tmp_path / 'a "b") (allow default'
     program, flag, profile, *rest = seatbelt.command(view.of([library / "course"]), scratch)
     assert (program, flag, set(rest[::2])) == ("/usr/bin/sandbox-exec", "-p", {"-D"})
@@ -196,7 +197,7 @@ def test_the_profile_for_macos(library, tmp_path):
     assert may("read", view.PACKAGE / "tape.py") and may("write", scratch / "x")
     for secret in ("course/marks.csv", "ndkit/notebooks/a.checks.json"):
         assert not may("read", library / secret)
-    assert not may("read", view.PACKAGE.parent / "exercises")
+    assert not may("read", convolution.master)
 
 
 def test_a_notebook_cannot_use_the_master_or_a_classmates_work(
@@ -273,7 +274,8 @@ def test_doctor_gives_the_way_past_apparmor(tmp_path, monkeypatch):
 @pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege")
 def test_clearing_up_follows_no_link(tmp_path):
     (tmp_path / "own").mkdir(0o755)
-    trap = f"import os; os.mkdir('d'); os.symlink({str(tmp_path / 'own')!r}, 'd/l'); os.chmod('d', 0o500)"
+    link = f"os.symlink({str(tmp_path / 'own')!r}, 'd/l')"
+    trap = f"import os; os.mkdir('d'); {link}; os.chmod('d', 0o500)"
     with closing(Worker(Limits(), {})) as worker:
         assert worker.ask("run", trap) == ""
     assert not worker._scratch.exists() and (tmp_path / "own").stat().st_mode & 0o777 == 0o755

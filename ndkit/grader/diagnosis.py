@@ -1,5 +1,6 @@
 """Tracing a failed answer back through its notebook, to the true cause."""
 
+import itertools
 import re
 
 from ndkit.grader.judge.verdict import Verdict
@@ -7,6 +8,7 @@ from ndkit.grader.notebook import Cell, Statement
 from ndkit.grader.sandbox import obstacles
 from ndkit.grader.sandbox.session import Log
 
+LONGEST_CHAIN = 20  # of errors that come each of the last
 # Statements that may define any name at all.
 _DEFINES_ANY = r"\bimport\s*\*|run_line_magic\('(run|store|pylab)'|^exec\("
 
@@ -41,7 +43,7 @@ def obstacle(
         return None
     causes = log.failed | dict.fromkeys(log.skipped, "") | log.stopped
     errors = [verdict.message if verdict.state == "error" else f"NameError: name '{name}'"]
-    for error in errors:
+    for error in itertools.islice(errors, LONGEST_CHAIN):
         if why := obstacles.of_answer(error):
             return why, error
         missing = _missing_name(error)

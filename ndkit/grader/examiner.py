@@ -24,7 +24,7 @@ from ndkit.grader.sandbox.session import Log, Session
 _CHECK = re.compile(r"(check|hint)\(\w+\)")
 MOMENTS = 6  # earlier places in a notebook at which a failed answer is tried
 HIDDEN = "It fails on a hidden case, which is like the visible ones but has other values."
-FRESH = "Hidden cases are not shown, so this is a new one that also fails."
+FRESH = "It fails on a hidden case. Those are not shown, so here is a new one that also fails."
 
 
 @dataclass
@@ -118,10 +118,8 @@ class _Examination:
         }
         for name, key in self.keys.items():
             outcomes = seen.get(name, [])
-            if (
-                any(one.problem != "blank" for one in outcomes)
-                and outcomes[-1].problem != "stopped"
-            ):
+            problems = {one.problem for one in outcomes}
+            if problems - {"blank"} and "stopped" not in problems:
                 outcomes += self.session.call(key, key.cases[len(outcomes) :])
             verdict = judge(key, outcomes)
             if verdict.case and not verdict.case.visible:
@@ -146,9 +144,8 @@ class _Examination:
         for end, name in moments:
             key, defined = self.keys[name], self.log.defined[name]
             self.session.go_to(end)
-            if verdicts[name].state == "passed" or not all(
-                self._alone(key, c).state == "passed" for c in key.cases
-            ):
+            states = (self._alone(key, case).state for case in key.cases)
+            if verdicts[name].state == "passed" or any(state != "passed" for state in states):
                 continue
             if end > defined[-1] or verdicts[name].state == "not attempted":
                 verdicts[name] = Verdict("passed", len(key.cases), len(key.cases))

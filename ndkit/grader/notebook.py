@@ -21,9 +21,7 @@ SPAN = 40  # unindented lines that one statement of a broken cell may have
 # Cell magics whose body is ordinary Python. `%%capture name` sets a variable, and is left whole.
 _WRAPPER = re.compile(r"\A(\s*%%((time|timeit|prun)\b.*|capture( +--\S+)* *$))+", re.MULTILINE)
 # A cell of one line may leave out a magic's %.
-_AUTOMAGIC = re.compile(
-    r"\s*((cd|cp|mv|rm|ls|cat|mkdir|run|env|time|timeit|pip|conda) [^=\n]\S*.*)\s*"
-)
+_AUTOMAGIC = re.compile(r"(cd|cp|mv|rm|ls|cat|mkdir|run|env|time|timeit|pip|conda) [^=\n].*")
 _VERDICT = re.compile(r"(\w+) - (Passed|Wrong|Error|Forbidden call|Not attempted)\b")
 _CONTINUES = re.compile(r"$|[\s#)\]}]|(else|elif|except|finally)\b")
 
@@ -138,8 +136,8 @@ def _split(source: str, cell: int) -> list[Statement]:
     try:
         return _parse(source, cell, 0)
     except SyntaxError:
-        if magic := _AUTOMAGIC.fullmatch(source):
-            return _split(f"%{magic[1]}", cell)
+        if magic := _AUTOMAGIC.fullmatch(source.strip()):
+            return _split(f"%{magic[0]}", cell)
     # Keep each run of lines that parses by itself, starting from the unindented ones.
     lines = source.split("\n")
     starts = [0, *(n for n, line in enumerate(lines) if n and not _CONTINUES.match(line))]

@@ -15,6 +15,7 @@ from ndkit.grader.sandbox import bubblewrap, landlock, seatbelt, seccomp, view
 
 MARK = "NDKIT_WORKER"  # a variable that all of a worker's descendants inherit
 ACCOUNT = "nobody"
+PYTHON = [sys.executable, "-P"]
 
 _CONFINED = (
     "Student code was confined: it could not read the exercise, the marks or other submissions, "
@@ -45,24 +46,21 @@ def start(
     level: str, code: list[str], scratch: Path, hidden: Sequence[Path], errors: IO[bytes]
 ) -> "subprocess.Popen[bytes]":
     """Start Python in `scratch`/notebook, with `code` and its arguments."""
-    python, options = [sys.executable, "-P"], dict[str, Any]()
-    command, home = [*python, "-c", *code], scratch
-    restricted = [*python, str(Path(__file__).with_name("restrict.py"))]
+    command, home, options = [*PYTHON, "-c", *code], scratch, dict[str, Any]()
     with ExitStack() as stack:
         if level == "bubblewrap":
-            command, home = (
-                bubblewrap.command(view.of(hidden), scratch) + command,
-                bubblewrap.SCRATCH,
-            )
+            if os.geteuid() == 0 and not seccomp.absence():  # root could chmod the real /dev/null
+                command = _restricted(code)
+            command = bubblewrap.command(view.of(hidden), scratch) + command
+            home = bubblewrap.SCRATCH
         elif level == "sandbox-exec":
             command = seatbelt.command(view.of(hidden), scratch) + command
         elif level == "landlock":
             rules = stack.enter_context(landlock.ruleset(view.of(hidden), scratch))
-            calls = seccomp.program(platform.machine(), landlock.version() >= landlock.SCOPED_SINCE)
-            command, options = [*restricted, str(rules), calls.hex(), *code], {"pass_fds": [rules]}
+            command = _restricted(code, rules, landlock.version() >= landlock.SCOPED_SINCE)
+            options = {"pass_fds": [rules]}
         elif level == "account":
-            command = [*restricted, "-1", seccomp.program(platform.machine(), True).hex(), *code]
-            options = _as_account(scratch)
+            command, options = _restricted(code), _as_account(scratch)
         if sys.platform == "win32":  # or the console's Ctrl+C would reach it
             options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP
         paths = _search_path(level, scratch, home)
@@ -76,6 +74,12 @@ def start(
             start_new_session=True,
             **options,
         )
+
+
+def _restricted(code: list[str], rules: int = -1, are_signals_confined: bool = True) -> list[str]:
+    calls = seccomp.program(platform.machine(), are_signals_confined)
+    script = view.PACKAGE / "grader" / "sandbox" / "restrict.py"
+    return [*PYTHON, str(script), str(rules), calls.hex(), *code]
 
 
 def _search_path(level: str, scratch: Path, home: Path) -> list[Path]:

@@ -90,5 +90,5 @@ def _look_into(pid: int) -> None:
         try:
             if not psutil.Process(pid).environ():
                 raise PermissionError
-        except psutil.Error:
+        except (psutil.Error, RuntimeError):
             raise PermissionError from None

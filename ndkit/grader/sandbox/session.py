@@ -115,7 +115,9 @@ class Session:
         if stops >= STOPS_ALLOWED.get(statement.kind, MOST_STOPS):
             log.skipped.append(statement)
             return
-        ends_cell = all(one.cell != statement.cell for one in self.statements[position + 1 :][:1])
+        ends_cell = all(
+            one.cell != statement.cell for one in self.statements[position + 1 : position + 2]
+        )
         request = (statement.source, position, statement.kind, ends_cell)
         error = str(worker.ask("run", *request, timeout=STARTING * (statement.kind == "import")))
         self._check(error)

@@ -16,7 +16,7 @@ from ndkit import grader
 # Magics that only install, show or debug. Run here, they would waste time or wait for a person.
 IDLE = """pip conda mamba micromamba uv matplotlib config pinfo pinfo2 psearch debug pdb edit
 autosave clear""".split()
-INSTALLING = r"\W*(sudo |\S*python\S* -m |\{\S+\} -m )?(pip3?|conda|mamba|uv|apt|apt-get) "
+INSTALLING = r"""['" ]*(sudo |\S{1,200} -m )?(pip3?|conda|mamba|uv|apt|apt-get) """
 _IDLE = re.compile(
     rf"get_ipython\(\)\.(run_line_magic\('({'|'.join(IDLE)}|timeit)',|system\({INSTALLING}).*\)"
 )

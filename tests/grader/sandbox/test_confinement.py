@@ -91,6 +91,15 @@ def test_secrets_inside_pythons_own_folders_stay_hidden(confined, library, convo
     assert (library / "mine.py").read_text() == "X = 1"
 
 
+@linux_only
+def test_root_can_change_the_mode_of_nothing(confined):
+    if os.geteuid():
+        pytest.skip("needs root")
+    change = "import os; os.mkdir('own', 0o700); os.chmod('own', 0o755)"
+    with closing(Worker(Limits(isolation=confined), {})) as worker:
+        assert worker.ask("run", f"{change}; assert os.stat('own').st_mode & 0o777 == 0o700") == ""
+
+
 def test_workers_cannot_see_each_other(confined):
     limits = Limits(isolation=confined)
     with closing(Worker(limits, {})) as first, closing(Worker(limits, {})) as second:

@@ -80,7 +80,8 @@ def _readable(path: Path, hidden: list[Path]) -> Iterator[tuple[Path, int]]:
     if not inside:
         yield path, EXECUTE | READ_FILE | READ_DIR * (path.is_dir() and not path.is_symlink())
     elif path not in inside:
-        if any(map(path.is_relative_to, [view.PACKAGE, *map(Path.resolve, view.libraries())])):
+        imported = [view.PACKAGE, view.STANDARD_LIBRARY, *view.libraries()]
+        if any(path.is_relative_to(one.resolve()) for one in imported):
             yield path, READ_DIR  # Python lists a folder to import from it
         for part in path.iterdir():
             yield from _readable(part, inside)

@@ -42,7 +42,7 @@ _OF_ANOTHER_VERSION = re.compile(
             r"AttributeError: module '(itertools|math)' has no attribute '(batched|sumprod|fma)'",
             r"AttributeError: '\w*Path' object has no attribute '(walk|full_match)'",
             r"OverflowError: Python integer \S+ out of bounds",
-            r"ValueError: Unable to avoid copy",
+            r"ValueError: Unable to avoid copy|TypeError: clip\(\) missing 2 required",
             r"TypeError: only 0-dimensional arrays|TypeError: Calling np.sum\(generator\)",
             r"TypeError: (reshape|clip|\w*(percent|quant)ile|a?r?g?sort)\(\) got an unexpected "
             r"keyword argument '(newshape|shape|min|max|interpolation|stable)'",

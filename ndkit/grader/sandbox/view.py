@@ -12,6 +12,7 @@ from pathlib import Path
 import ndkit
 
 PACKAGE = Path(ndkit.__file__).resolve().parent
+STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
 
 # Programs and libraries. Not all of /usr, as a container often keeps its own work in /usr/src.
 _SYSTEM = """
@@ -36,8 +37,8 @@ def needed() -> dict[Path, Path]:
     """What Python must be able to read: each path, and the one that it leads to."""
     prefixes = {Path(sys.prefix), Path(sys.base_prefix)}
     paths = [prefix / name for prefix in prefixes for name in _OF_PYTHON]
-    paths += map(Path, [*_SYSTEM, *mimetypes.knownfiles, sysconfig.get_path("stdlib")])
-    paths += [PACKAGE, *libraries(), Path(sys.executable)]
+    paths += map(Path, [*_SYSTEM, *mimetypes.knownfiles])
+    paths += [PACKAGE, STANDARD_LIBRARY, *libraries(), Path(sys.executable)]
     while paths[-1].is_symlink():
         paths.append(Path(os.path.normpath(paths[-1].parent / paths[-1].readlink())))
     return {path: path.resolve() for path in paths if os.access(path, os.F_OK)}

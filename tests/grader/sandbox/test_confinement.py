@@ -108,6 +108,15 @@ def test_workers_cannot_see_each_other(confined):
         assert second.ask("run", f"open({str(path)!r})")
 
 
+def test_a_secret_inside_the_standard_library_leaves_the_rest_of_it(confined):
+    """Outside a virtual environment, that is where an installed ndkit's lessons are."""
+    limits = Limits(isolation=confined, hidden=[view.STANDARD_LIBRARY / "wsgiref"])
+    with closing(Worker(limits, {})) as worker:
+        assert worker.ask("run", "import importlib; importlib.invalidate_caches()") == ""
+        assert worker.ask("run", "import colorsys") == ""
+        assert worker.ask("run", "import wsgiref.util")
+
+
 def test_the_libraries_work(confined):
     work = """
 import mimetypes, subprocess, sys, cv2, h5py, scipy.ndimage, skimage.data, ndkit as mx

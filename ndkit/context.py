@@ -28,6 +28,7 @@ __all__ = [
 
 MAX_SIMULATED_GPUS = 64
 _simulated_gpus = 0
+_cards_hidden = False
 
 
 class Context:
@@ -132,15 +133,20 @@ def simulate_gpus(n: int) -> None:
 
 
 @contextmanager
-def at_least(gpus: int) -> Iterator[None]:
-    """Inside the block there are this many GPUs or more: any that are missing are simulated."""
-    before = _simulated_gpus
-    if gpus:
-        simulate_gpus(max(before, gpus - _real_gpus()))
+def with_gpus(count: int, or_more: bool = True, cards: bool = True) -> Iterator[None]:
+    """Inside the block there are `count` GPUs, of which any that are missing are simulated.
+
+    With `or_more`, any more that were being simulated stay. Without `cards`, real ones are hidden.
+    """
+    global _cards_hidden
+    before = _simulated_gpus, _cards_hidden
+    _cards_hidden = not cards
+    simulate_gpus(max(count and count - _real_gpus(), before[0] * or_more))
     try:
         yield
     finally:
-        simulate_gpus(before)
+        simulate_gpus(before[0])
+        _cards_hidden = before[1]
 
 
 def _cupy() -> ModuleType:
@@ -161,7 +167,7 @@ def probe_cuda() -> tuple[int, str]:
 
 
 def _real_gpus() -> int:
-    return probe_cuda()[0]
+    return 0 if _cards_hidden else probe_cuda()[0]
 
 
 def resolve(ctx: Context | None) -> Context:
@@ -183,8 +189,9 @@ def resolve(ctx: Context | None) -> Context:
             f"There is no gpu({ctx.device_id}): the last is gpu({num_gpus() - 1}). "
             f"mx.try_gpu({ctx.device_id}) falls back to the CPU."
         )
+    reason = "answers are checked without real GPUs" if _cards_hidden else probe_cuda()[1]
     raise MXNetError(
-        f"There is no gpu({ctx.device_id}): {probe_cuda()[1]}. {how_to_get_cupy()} "
+        f"There is no gpu({ctx.device_id}): {reason}. {how_to_get_cupy()} "
         "Without one, mx.simulate_gpus(1) gives a GPU to practise on, and mx.try_gpu() falls "
         "back to the CPU."
     )

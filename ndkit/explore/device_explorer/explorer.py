@@ -92,7 +92,7 @@ class DeviceExplorer(Explorer):
         self._run_if_changed()
         moment = self._moments[self._stepper.up_to(len(self._moments) - 1)]
         self.transfers, self.stopped = context.Transfers(moment.log), moment.error
-        with context.at_least(GPUS):
+        with context.with_gpus(GPUS):
             devices = [context.resolve(device) for device in DEVICES.values()]
         self._scene = draw_moment(moment, devices, {"So far": self.transfers} | self._extremes)
         self._picture.html = self._scene.svg()

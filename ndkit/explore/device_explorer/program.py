@@ -65,7 +65,7 @@ class Moment:
 
 def run(program: Program, pictures: Array) -> list[Moment]:
     """Really run the program's lines, up to the end or to an error."""
-    with mx.cpu(), context.at_least(GPUS), mx.count_transfers() as transfers:
+    with mx.cpu(), context.with_gpus(GPUS), mx.count_transfers() as transfers:
         names: dict[str, Any] = {"mx": mx, "nd": nd, "pictures": nd.array(pictures)}
         exec(PREPARATION, names)
 

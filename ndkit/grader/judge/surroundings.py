@@ -12,26 +12,12 @@ GENERATORS = ["random", "numpy.random"]
 _ONE_AT_A_TIME = threading.RLock()  # devices belong to the whole process
 
 
-def _no_cards() -> tuple[int, str]:
-    return 0, "answers are checked without real GPUs"
-
-
 @contextmanager
 def simulated_gpus(count: int, or_more: bool = False, cards: bool = False) -> Iterator[None]:
     """Inside the block there are `count` GPUs, all simulated. With `or_more`, any more that were
     being simulated stay. With `cards`, real ones stay too, and take the first numbers."""
-    with _ONE_AT_A_TIME:
-        probe = context.probe_cuda
-        vars(context)["probe_cuda"] = _no_cards
-        before = context.num_gpus()
-        try:
-            if cards:
-                vars(context)["probe_cuda"] = probe
-            context.simulate_gpus(max(count - context.probe_cuda()[0], before * or_more))
-            yield
-        finally:
-            vars(context)["probe_cuda"] = probe
-            context.simulate_gpus(before)
+    with _ONE_AT_A_TIME, context.with_gpus(count, or_more, cards):
+        yield
 
 
 @contextmanager

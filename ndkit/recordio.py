@@ -4,8 +4,10 @@ As in MXNet, `pack_img` and `unpack_img` take and give BGR. The rest of ndkit us
 """
 
 import os
+import re
+import weakref
 from collections.abc import Callable
-from pathlib import Path
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +16,7 @@ from numpy.typing import ArrayLike
 from ndkit.errors import MXNetError
 from ndkit.formats import lst, picture, rec
 from ndkit.formats.rec import IRHeader, pack, unpack
+from ndkit.formats.rec_writing import Writing
 
 __all__ = [
     "IRHeader",
@@ -27,7 +30,12 @@ __all__ = [
 
 
 class MXRecordIO:
-    """Writes (`flag="w"`) or reads (`flag="r"`) the records of a .rec file, in order."""
+    """Writes (`flag="w"`) or reads (`flag="r"`) the records of a .rec file, in order.
+
+    What is written takes the file's name at `close`, or at the end of a `with` block that succeeds.
+    """
+
+    idx_path: str | os.PathLike[str] | None = None
 
     def __init__(self, uri: str | os.PathLike[str], flag: str) -> None:
         self.is_open = False
@@ -37,30 +45,34 @@ class MXRecordIO:
         self.open()
 
     def open(self) -> None:
-        """Start from the beginning. For a writer, that empties the file."""
+        """Start from the beginning. A writer starts a new file."""
         self.close()
         if self.writable:
-            self._output = Path(self.uri).open("wb")  # noqa: SIM115
+            self._output = Writing(self.uri, self.idx_path)
+            self._unclosed = weakref.finalize(self, self._output.finish_unclosed)
         else:
             self._input, self._offset = rec.RecFile(self.uri), 0
         self.is_open = True
 
     def close(self) -> None:
         """Finish the file."""
-        if self.is_open and self.writable:
-            self._output.close()
-        self.is_open = False
+        was_open, self.is_open = self.is_open, False
+        if was_open and self.writable and self._unclosed.detach():
+            self._output.finish()
 
     def reset(self) -> None:
-        """Go back to the first record. For a writer, that empties the file."""
+        """Go back to the first record. A writer starts a new file."""
         self.open()
 
     def write(self, buf: bytes) -> None:
         """Append one record."""
+        self._write(buf, None)
+
+    def _write(self, buf: bytes, key: object) -> None:
         self._require("w")
         if not isinstance(buf, bytes | bytearray):
             raise MXNetError(f"A record is bytes, not {type(buf).__name__}. Use pack or encode().")
-        rec.write(self._output, bytes(buf))
+        self._output.write(bytes(buf), key)
 
     def read(self) -> bytes | None:
         """The next record, or None after the last."""
@@ -84,15 +96,16 @@ class MXRecordIO:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *error: object) -> None:
-        self.close()
-
-    def __del__(self) -> None:
+    def __exit__(self, kind: object, *error: object) -> None:
+        if kind and self.writable and self._unclosed.detach():
+            self._output.abandon()
         self.close()
 
 
 class MXIndexedRecordIO(MXRecordIO):
     """A .rec file with an .idx file, which finds any record by key. Threads may share a reader."""
+
+    idx_path: str | os.PathLike[str]
 
     def __init__(
         self,
@@ -105,19 +118,11 @@ class MXIndexedRecordIO(MXRecordIO):
         super().__init__(uri, flag)
 
     def open(self) -> None:
-        """Start from the beginning. For a writer, that empties both files."""
+        """Start from the beginning. A writer starts new files."""
         super().open()
-        self._lines = [] if self.writable else lst.read_index(self.idx_path, self.key_type)
-        self.idx = dict(self._lines)
-        self.keys = [key for key, _ in self._lines]
-
-    def close(self) -> None:
-        """Finish the .rec file, and write the .idx file."""
-        unfinished = self.is_open and self.writable
-        super().close()
-        if unfinished:
-            lines = (f"{key}\t{offset}\n" for key, offset in self._lines)
-            Path(self.idx_path).write_bytes("".join(lines).encode())
+        lines = [] if self.writable else lst.read_index(self.idx_path, self.key_type)
+        self.idx = dict(lines)
+        self.keys = [key for key, _ in lines]
 
     def seek(self, idx: Any) -> None:
         """Make the record with the key `idx` the next one that `read` gives."""
@@ -133,8 +138,13 @@ class MXIndexedRecordIO(MXRecordIO):
     def write_idx(self, idx: Any, buf: bytes) -> None:
         """Append one record under the key `idx`."""
         key, offset = self.key_type(idx), self.tell()
-        self.write(buf)
-        self._lines.append((key, offset))
+        is_changed = isinstance(idx, Real) and isinstance(key, Real) and key != idx
+        if is_changed or not re.fullmatch(r"\S([^\t\r\n]*\S)?", str(key)):
+            raise MXNetError(
+                f"An .idx cannot hold the key {idx!r} as it is. Use a whole number, or with "
+                "key_type=str, one line of text with no tabs or outer spaces."
+            )
+        self._write(buf, key)
         self.keys.append(key)
         self.idx[key] = offset
 
@@ -146,7 +156,18 @@ def pack_img(header: IRHeader, img: ArrayLike, quality: int = 95, img_fmt: str =
     """
     pixels = np.asarray(img)
     if pixels.dtype != np.uint8:
-        pixels = pixels.round().clip(0, 255).astype(np.uint8)
+        low, high = (pixels.min(), pixels.max()) if pixels.size else (0, 0)
+        if pixels.dtype.kind in "fb" and low >= 0 and 0 < high <= 1:
+            raise MXNetError(
+                f"pack_img takes values from 0 to 255, but these go only up to {high:g}. For 0-1, "
+                "multiply by 255. If the picture really is that dark, use astype('uint8')."
+            )
+        if not -0.5 <= low <= high < 255.5:
+            raise MXNetError(
+                f"pack_img takes values from 0 to 255, but these go from {low:g} to {high:g}. "
+                "Pack the picture before it is normalised, or scale it, or use clip(0, 255)."
+            )
+        pixels = pixels.astype(np.float32).round().astype(np.uint8)
     return pack(header, picture.encode(_swap_red_and_blue(pixels), img_fmt, quality))
 
 

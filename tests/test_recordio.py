@@ -1,4 +1,6 @@
 import struct
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -104,3 +106,78 @@ def test_misuse_says_what_to_do(tmp_path):
             file.write("text")
     with pytest.raises(MXNetError, match="closed"):
         file.write(b"late")
+
+
+@pytest.mark.parametrize(
+    "label", [2**24 + 1, [1, 2**60 + 1], 2**70 + 2**30, 1e39, 1e-60, 1.7e9 + 0.5]
+)
+def test_a_label_that_float32_would_change_is_refused(label):
+    with pytest.raises(MXNetError, match="float32"):
+        recordio.pack((0, label, 0, 0), b"")
+    assert recordio.unpack(recordio.pack((0, 2**24, 2**64 - 1, 0), b""))[0] == (
+        0,
+        2**24,
+        2**64 - 1,
+        0,
+    )
+
+
+@pytest.mark.parametrize("header", [(0, 1, -1, 0), (0, 1, 2**64, 0), (0, 1, 0.5, 0), (0, [], 0, 0)])
+def test_a_header_that_does_not_fit_is_refused(header):
+    with pytest.raises(MXNetError):
+        recordio.pack(header, b"")
+
+
+@pytest.mark.parametrize(
+    "image", [BGR_RED / 255, BGR_RED > 0, BGR_RED - 1.0, BGR_RED * 2.0, np.nan]
+)
+def test_pack_img_refuses_another_range(image):
+    with pytest.raises(MXNetError, match="from 0 to 255"):
+        recordio.pack_img((0, 0, 0, 0), image + np.zeros(BGR_RED.shape, bool))
+    record = recordio.pack_img((0, 0, 0, 0), BGR_RED * 0.999, img_fmt=".png")
+    assert np.array_equal(recordio.unpack_img(record)[1], BGR_RED)
+
+
+@pytest.mark.parametrize(("key", "kind"), [(1.5, int), ("a\tb", str), (" a", str)])
+def test_a_key_that_would_change_is_refused(tmp_path, key, kind):
+    file = recordio.MXIndexedRecordIO(tmp_path / "x.idx", tmp_path / "x.rec", "w", kind)
+    with file, pytest.raises(MXNetError, match="cannot hold the key"):
+        file.write_idx(key, b"")
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_a_writer_replaces_a_file_whole_or_not_at_all(tmp_path):
+    write(recordio, tmp_path / "x", RECORDS)
+    before = contents(tmp_path)
+    file = recordio.MXIndexedRecordIO(tmp_path / "x.idx", tmp_path / "x.rec", "w")
+    with pytest.raises(KeyboardInterrupt), file:
+        file.write_idx(0, b"new")
+        raise KeyboardInterrupt
+    recordio.MXRecordIO(tmp_path / "x.rec", "w")  # "r" was meant
+    assert contents(tmp_path) == before
+    recordio.MXRecordIO(tmp_path / "x.rec", "w").write(b"never closed")
+    assert recordio.MXRecordIO(tmp_path / "x.rec", "r").read() == b"never closed"
+
+
+@pytest.mark.parametrize(("ending", "kept"), [("", b"new"), ("1 / 0", b"abc")])
+def test_a_script_that_never_closes_its_writer(tmp_path, ending, kept):
+    write(recordio, tmp_path / "x", RECORDS)
+    code = f"import ndkit; w = ndkit.recordio.MXRecordIO('x.rec', 'w'); w.write(b'new'); {ending}"
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True)
+    assert recordio.MXRecordIO(tmp_path / "x.rec", "r").read() == kept
+    assert sorted(contents(tmp_path)) == ["x.idx", "x.rec"]
+
+
+@pytest.mark.parametrize(
+    "names", [("x.rec", "x.idx"), ("notes.txt", "y.rec"), ("y.idx", "notes.txt")]
+)
+def test_a_writer_replaces_no_other_kind_of_file(tmp_path, names):
+    write(recordio, tmp_path / "x", RECORDS)
+    (tmp_path / "notes.txt").write_text("mine")
+    before = contents(tmp_path)
+    with pytest.raises(MXNetError, match="would replace"):
+        recordio.MXIndexedRecordIO(*(tmp_path / name for name in names), "w")
+    assert contents(tmp_path) == before

@@ -1,8 +1,10 @@
 """Commands for datasets."""
 
 import re
+import signal
 import sys
-import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ import click
 
 import ndkit
 from ndkit.arguments import known_as
+from ndkit.formats.stopping import SIGNALS
 
 _PATH = click.Path(path_type=Path)
 
@@ -31,14 +34,35 @@ def _given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
+@contextmanager
+def _stopping_in_one_line() -> Iterator[None]:
+    def stop(number: int, frame: object) -> None:
+        raise SystemExit(128 + number)
+
+    heeded = [number for number in SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
+    earlier = {number: signal.signal(number, stop) for number in heeded}
+    try:
+        yield
+    except SystemExit:
+        click.echo("Packing was stopped. It left no unfinished file.", err=True)
+        raise
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
+
+
 _root = click.option("--root", type=_PATH, help="The folder that a .lst file's paths start from.")
 _labels = click.option("--labels", type=_PATH, help="The labels for a file of images only.")
+_usage = click.option("--usage", metavar="PART", help="The one part to use, such as train.")
+_value_range = click.option(
+    "--value-range", type=(float, float), help="Black and white in 16-bit pictures."
+)
 _classes = click.option(
     "--classes",
     "class_indexing",
     callback=_names,
     metavar="A,B,...",
-    help="The class folders in label order.  [default: sorted as text]",
+    help="The class folders in label order.  [default: sorted by name]",
 )
 
 
@@ -55,7 +79,7 @@ _classes = click.option(
 )
 @click.option("--short-edge", "--resize", type=int, help="Resize the shorter side to this.")
 @click.option("--channels", type=int, help="1 for grey, 3 for RGB, 4 for RGBA.  [default: 3]")
-@click.option("--value-range", type=(float, float), help="Black and white in 16-bit grey.")
+@_value_range
 @_classes
 @click.option("--train-ratio", type=float, help="The share for OUT_train; the rest is OUT_val.")
 @click.option("--test-ratio", type=float, help="The share for OUT_test.")
@@ -65,7 +89,7 @@ _classes = click.option(
 @click.option("--quality", default=95, show_default=True, help="Of the JPEGs in a .rec, 1-100.")
 @click.option("--pass-through", is_flag=True, help="Copy the files into a .rec unchanged.")
 @click.option("--skip-unreadable", is_flag=True, help="List bad pictures and pack the others.")
-@click.option("--usage", metavar="PART", help="The part to pack, such as train.")
+@_usage
 @_root
 @_labels
 @click.option("--workers", "num_parallel_workers", type=int, help="How many threads to use.")
@@ -79,16 +103,15 @@ def pack(folder: Path, out: Path, quiet: bool, **options: Any) -> None:
     flags = {
         option.name or "": option.opts[0] for option in click.get_current_context().command.params
     }
-    with warnings.catch_warnings(record=True) as caught, known_as(flags):
+    with _stopping_in_one_line(), known_as(flags):
         packed = ndkit.dataset.pack(folder, out, progress=not quiet, **_given(options))
-    for warning in caught:
-        click.echo(f"Warning: {warning.message}", err=True)
     for label, name in enumerate(packed.classes or []):
         click.echo(f"{label:>5}  {name}")
     if size := options["size"]:
         click.echo(f"Resized to {size[0]} high and {size[1]} wide with --mode {options['mode']}.")
     if ignored := packed.ignored:
         click.echo(f"Left out {len(ignored):,} other file(s), such as {ignored[0]!r}.")
+        click.echo("ndkit inspect gives the reason for each.")
     click.echo(f"Packed {packed.count:,} picture{'s' * (packed.count != 1)} into:")
     for file in packed.files:
         click.echo(f"  {file} ({file.stat().st_size:,} bytes)")
@@ -97,6 +120,8 @@ def pack(folder: Path, out: Path, quiet: bool, **options: Any) -> None:
 @click.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=_PATH)
 @_classes
+@_usage
+@_value_range
 @_root
 @_labels
 @click.option("--strict", is_flag=True, help="Exit with 1 for a bad file or a leak between splits.")

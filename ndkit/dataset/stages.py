@@ -75,7 +75,7 @@ def stack(group: list[Sample], column_names: list[str]) -> Sample:
                     "Resize((height, width)) or a crop; Resize with one number keeps the aspect."
                 )
         stacked.append(np.array(arrays))
-    return Sample(tuple(stacked), f"the batch that starts with {group[0].name}")
+    return Sample(tuple(stacked), f"the batch that starts with {group[0].name}", group[0].origin)
 
 
 def repeat(passes: Iterable[Stream]) -> Stream:
@@ -115,7 +115,7 @@ def side_by_side(streams: Sequence[Stream]) -> Stream:
     try:
         for samples in zip(*streams, strict=False):
             values = tuple(value for sample in samples for value in sample.values)
-            yield Sample(values, samples[0].name)
+            yield Sample(values, samples[0].name, sum((sample.origin for sample in samples), ()))
     finally:
         for stream in streams:
             stream.close()

@@ -33,6 +33,15 @@ def open_unzipped(path: Path) -> Iterator[BinaryIO]:
             ) from error
 
 
+def checksum(path: Path) -> int:
+    """A file's CRC-32."""
+    crc = 0
+    with path.open("rb") as file:
+        while piece := file.read(2**20):
+            crc = zlib.crc32(piece, crc)
+    return crc
+
+
 class Reader:
     """Reads fields in order. Its errors name the file and the offset of the field at fault."""
 

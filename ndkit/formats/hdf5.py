@@ -1,8 +1,9 @@
 """HDF5 files: named arrays that are read and written a piece at a time."""
 
+import io
 import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -59,25 +60,57 @@ def _is_written(array: Any) -> bool:
     return array.id.get_num_chunks() == math.prod(counts)
 
 
-def write_rows(path: Path, name: str, rows: Iterable[NDArray[Any]]) -> None:
-    """Start a file with one array, whose `rows` are written as they come and not kept."""
+def names(path: Path) -> set[str]:
+    """The names of all that a file holds: arrays, groups, and the attributes of any of them."""
+    with h5py.File(path, "r") as file:
+        return {*file, *file.attrs, *(name for item in file.values() for name in item.attrs)}
+
+
+def write(
+    path: Path, name: str, rows: Iterable[NDArray[Any]], rest: Callable[[], dict[str, Any]]
+) -> None:
+    """Write one array, whose `rows` are not kept in memory, then the small ones in `rest()`."""
     rows = iter(rows)
-    with h5py.File(path, "w") as file:
-        for first in rows:
-            count = math.ceil(_CHUNK_BYTES / first.nbytes)
-            block = np.stack([first, *itertools.islice(rows, count - 1)])
-            if name not in file:
-                shape, largest = (0, *first.shape), (None, *first.shape)
-                stored = file.create_dataset(
-                    name, shape, first.dtype, maxshape=largest, chunks=block.shape
-                )
-            stored.resize(len(stored) + len(block), axis=0)
-            stored[-len(block) :] = block
+    with _Disk(path, "w+") as disk:
+        with h5py.File(disk, "w") as file:
+            for first in rows:
+                count = math.ceil(_CHUNK_BYTES / first.nbytes)
+                block = np.stack([first, *itertools.islice(rows, count - 1)])
+                if name not in file:
+                    shape, largest = (0, *first.shape), (None, *first.shape)
+                    stored = file.create_dataset(
+                        name, shape, first.dtype, maxshape=largest, chunks=block.shape
+                    )
+                stored.resize(len(stored) + len(block), axis=0)
+                stored[-len(block) :] = block
+                disk.check()
+            for key, value in rest().items():
+                array = np.asarray(value)  # HDF5 has no type for NumPy's text, so that is UTF-8
+                file[key] = array.astype(h5py.string_dtype()) if array.dtype.kind == "U" else array
+        disk.check()
 
 
-def add(path: Path, arrays: dict[str, Any]) -> None:
-    """Add small arrays to a file. Text is stored as UTF-8, since HDF5 has no type for NumPy's."""
-    with h5py.File(path, "r+") as file:
-        for name, value in arrays.items():
-            array = np.asarray(value)
-            file[name] = array.astype(h5py.string_dtype()) if array.dtype.kind == "U" else array
+class _Disk(io.FileIO):
+    """A file that keeps its errors for `check`. HDF5 crashes the process on a full disk."""
+
+    error: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        left = memoryview(data).cast("B")
+        try:
+            while left and not self.error:
+                left = left[super().write(left) :]
+        except OSError as error:
+            self.error = error.with_traceback(None)
+        return len(data)
+
+    def truncate(self, size: int | None = None) -> int:
+        try:
+            return super().truncate(size)
+        except OSError as error:
+            self.error = self.error or error
+            return 0
+
+    def check(self) -> None:
+        if self.error:
+            raise self.error

@@ -6,8 +6,11 @@ A line of a .lst is: id, one or more labels, path. A line of an .idx is: key, by
 import math
 import os
 from collections.abc import Callable, Iterator
+from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple, TypeVar
+
+import numpy as np
 
 from ndkit.errors import FormatError
 
@@ -42,7 +45,13 @@ def line(entry: Entry) -> str:
     """An entry as a line of a .lst file."""
     if any(character in entry.path for character in "\t\r\n"):
         raise FormatError(f"A .lst cannot hold the tab or line break in {entry.path!r}. Rename it.")
-    return "\t".join([str(entry.id), *(f"{label:f}" for label in entry.labels), entry.path]) + "\n"
+    return "\t".join([str(entry.id), *map(_written, entry.labels), entry.path]) + "\n"
+
+
+def _written(label: float) -> str:
+    """Six decimals, as im2rec writes, unless float32 would then hold another number."""
+    text = f"{label:f}"
+    return text if np.float32(text) == np.float32(label) else str(np.float32(label))
 
 
 def read_index(
@@ -69,8 +78,11 @@ def _entry(place: str, fields: list[str]) -> Entry:
         entry = Entry(int(number), labels, path.replace("\\", "/"))
     except ValueError:
         raise _bad_line(place, fields, "an id, labels such as 3 or 0.5, and a path") from None
-    if not 0 <= entry.id < 2**63 or not all(map(math.isfinite, labels)):
-        raise _bad_line(place, fields, "an id from 0 up, finite labels and a path")
+    if not 0 <= entry.id < 2**64 or not all(map(math.isfinite, labels)):
+        raise _bad_line(place, fields, "an id from 0 to 2**64 - 1, finite labels and a path")
+    for label, text in zip(labels, [first_label, *more_labels], strict=True):
+        if abs(label) >= 2**53 and label != Decimal(text):
+            raise FormatError(f"{place}: the label {text} has too many digits. Use a smaller one.")
     return entry
 
 

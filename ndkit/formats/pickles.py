@@ -5,11 +5,10 @@ the few names that NumPy uses for arrays are allowed, and even those lead to sma
 that no more reaches NumPy than a plain dtype, a shape and some bytes.
 """
 
-import gzip
 import pickle
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
@@ -32,15 +31,6 @@ def read(path: Path) -> Any:
             raise reader.error(str(problem)) from error
         reader.expect_end()
     return value
-
-
-def write(file: BinaryIO, value: object, zipped: bool) -> None:
-    """Write an ordinary pickle, which `pickle.load` can read too."""
-    if zipped:
-        with gzip.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0) as inner:
-            pickle.dump(value, inner, protocol=4)
-    else:
-        pickle.dump(value, file, protocol=4)
 
 
 class _Refused(Exception):
@@ -130,12 +120,12 @@ class _Unpickler(pickle._Unpickler):
 
 def _unwrap(value: Any, done: dict[int, Any], depth: int) -> Any:
     """Swap the stand-ins for their arrays. A list that appears many times is handled once."""
-    if depth == 0:
-        raise _Refused(f"its lists and dicts are nested over {MAX_DEPTH} deep.")
     if isinstance(value, _Array):
-        return _unwrap(value.value, done, depth - 1)
+        return _unwrap(value.value, done, depth)
     if not isinstance(value, list | tuple | dict):
         return value
+    if depth == 0:
+        raise _Refused(f"its lists and dicts are nested over {MAX_DEPTH} deep.")
     if id(value) not in done:
         if isinstance(value, dict):
             done[id(value)] = {key: _unwrap(item, done, depth - 1) for key, item in value.items()}

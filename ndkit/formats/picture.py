@@ -5,30 +5,26 @@ The kind of file is taken from its bytes, never from its name. Colours are in RG
 
 import io
 import os
-import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
 
 from ndkit.errors import FormatError, MXNetError
-from ndkit.formats import jpeg
+from ndkit.formats import deep, jpeg, kinds, metadata
 
 Pixels = NDArray[np.uint8]
 
 MAX_PIXELS = 150_000_000
 MAX_FILE_BYTES = 2**30
 WHITE = (255, 255, 255)
-SUFFIXES = frozenset(
-    {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".gif", ".bmp", ".tif", ".tiff", ".webp"}
-    | {".avif", ".heic", ".heif", ".pbm", ".pgm", ".ppm", ".pnm"}
-)
 
 # Pillow knows many more formats, and starts other programs for some of them.
 _FORMATS = ("JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "PPM", "AVIF", "HEIF")
 _HEIC_BRANDS = (b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1")
+_MAX_JPEG_SIDE = 65_500
 _MODES = {1: "L", 3: "RGB", 4: "RGBA"}
 Image.init()
 
@@ -62,7 +58,7 @@ def decode(
 
     `channels` is 1 (grey), 3 (RGB), 4 (RGBA), or None for 1 or 3 as the file has it. With fewer
     than 4, transparent parts show `background`. `value_range` gives the values that become 0 and
-    255 in a deep grey picture: by default 0 and 65535, or 0 and 1 for floats. `at_least` lets a
+    255 in a 16-bit or float picture: by default 0 and 65535, or 0 and 1. `at_least` lets a
     JPEG be decoded at 1/2, 1/4 or 1/8 size, which is much quicker, so long as both sides keep that
     many pixels. `name` is for error messages.
     """
@@ -73,17 +69,14 @@ def decode(
         plain = jpeg.decode_plain(data, MAX_PIXELS, at_least)
         if plain is not None:
             return plain
-    image = _open(data, name)
-    if at_least:
-        image.draft(None, (at_least, at_least))
+    with metadata.quietly():
+        try:
+            image = _load(data, name, value_range, at_least)
+        except FormatError:
+            if (bare := metadata.without(data)) == data:
+                raise
+            image = _load(bare, name, value_range, at_least)
     channels = channels or (1 if Image.getmodebase(image.mode) == "L" else 3)
-    try:
-        _mend_transparent_grey(image)
-        ImageOps.exif_transpose(image, in_place=True)
-    except Exception as error:  # each of Pillow's decoders has its own ways to fail
-        raise _damaged(name, error) from error
-    if image.mode.startswith(("I", "F")):
-        image = _to_eight_bits(image, value_range, name)
     if channels < 4 and image.has_transparency_data:
         image = Image.alpha_composite(
             Image.new("RGBA", image.size, background), image.convert("RGBA")
@@ -91,6 +84,18 @@ def decode(
     if image.mode != _MODES[channels]:
         image = image.convert(_MODES[channels])
     return np.array(image).reshape(image.height, image.width, channels)
+
+
+def check_size(height: int, width: int, format: str | None = None) -> None:
+    """Refuse to make a picture that could not be read again."""
+    limit = f"{MAX_PIXELS:,} pixels" if height * width > MAX_PIXELS else ""
+    if str(format).lower().lstrip(".") in ("jpg", "jpeg") and max(height, width) > _MAX_JPEG_SIDE:
+        limit = f"{_MAX_JPEG_SIDE:,} pixels along a JPEG's side"
+    if limit:
+        raise MXNetError(
+            f"A picture {height:,} high and {width:,} wide is past the limit of {limit}. "
+            "Choose a smaller size."
+        )
 
 
 def encode(array: NDArray[Any], format: str = "png", quality: int = 95) -> bytes:
@@ -105,10 +110,30 @@ def encode(array: NDArray[Any], format: str = "png", quality: int = 95) -> bytes
             f"A {kind} is made from uint8 values 0-255 of shape (H, W, C) with C in {allowed}, "
             f"but this array is {array.dtype} of shape {array.shape}."
         )
+    check_size(array.shape[0], array.shape[1], kind)
     image = Image.fromarray(array.reshape(array.shape[:2]) if channels == 1 else array)
     file = io.BytesIO()
     image.save(file, kind, quality=quality, compress_level=1)
     return file.getvalue()
+
+
+def _load(data: bytes, name: str, value_range: deep.Range, at_least: int | None) -> Image.Image:
+    """The picture, upright and with 8 bits for each value."""
+    image = _open(data, name)
+    if at_least:
+        image.draft(None, (at_least, at_least))
+    has_deep_colour = deep.has_deep_colour(image)
+    try:
+        _mend_transparent_grey(image)
+        image.load()
+    except Exception as error:  # each of Pillow's decoders has its own ways to fail
+        raise _damaged(name, error) from error
+    turn = metadata.upright_turn(image)
+    if has_deep_colour:
+        image = deep.colour_to_eight_bits(image, data, value_range, name)
+    elif image.mode.startswith(("I", "F")):
+        image = deep.grey_to_eight_bits(image, value_range, name)
+    return image if turn is None else image.transpose(turn)
 
 
 def _open(data: bytes, name: str) -> Image.Image:
@@ -134,6 +159,10 @@ def _damaged(name: str, error: Exception) -> FormatError:
 def _why_not_a_picture(data: bytes) -> str:
     if not data:
         return "is empty (0 bytes). Copy it again, or remove it."
+    if data.startswith(b"PK\3\4"):
+        return "is a zip file, not a picture. Unzip it."
+    if kinds.starts_as_a_picture(data) and data[4:8] != b"ftyp":
+        return "is damaged or cut short in its first bytes. Copy it again, or remove it."
     if data[4:12] == b"ftypavif":
         return "is an AVIF picture, which this Pillow cannot read. Convert it to JPEG."
     if data[4:8] == b"ftyp" and data[8:12] in _HEIC_BRANDS:
@@ -154,29 +183,3 @@ def _mend_transparent_grey(image: Image.Image) -> None:
         largest = {"L;2": 3, "L;4": 15}.get(getattr(image, "tile")[0][3], 255)  # noqa: B009
         if image.info["transparency"] <= largest:
             image.info["transparency"] *= 255 // largest
-
-
-def _to_eight_bits(
-    image: Image.Image, value_range: tuple[float, float] | None, name: str
-) -> Image.Image:
-    """Scale a 16-bit, 32-bit or float grey picture. Pillow would clip it, mostly to white."""
-    values = np.asarray(image).astype(np.float32)
-    low, high = value_range or (0, 1 if image.mode == "F" else 65535)
-    if not low < high:
-        raise MXNetError(f"value_range must be (low, high) with low < high, not {value_range}.")
-    if value_range is None and not low <= values.min() <= values.max() <= high:
-        raise FormatError(
-            f"{name} holds values from {values.min():g} to {values.max():g}, outside {low} to "
-            f"{high}. Say which are black and white with value_range=(low, high)."
-        )
-    if value_range is None and 0 < values.max() < high / 16:
-        warnings.warn(
-            "A deep grey picture uses under a sixteenth of its range, so it will look nearly "
-            "black. Give its true range, such as value_range=(0, 4095) for 12 bits.",
-            stacklevel=2,
-        )
-    scaled = np.nan_to_num((values - low) * (255 / (high - low)))
-    grey = Image.fromarray(scaled.round().clip(0, 255).astype(np.uint8))
-    if "transparency" in image.info:
-        grey.putalpha(Image.fromarray(values != image.info["transparency"]))
-    return grey

@@ -15,8 +15,10 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ndkit.errors import FormatError, MXNetError
+from ndkit.formats.float32 import changed_by_float32
 
 MAGIC = struct.pack("<I", 0xCED7230A)
 _LENGTH_BITS = 29
@@ -41,15 +43,29 @@ def pack(header: tuple[int, Any, int, int], s: bytes) -> bytes:
     """
     try:
         _, label, first_id, second_id = header
-        labels = np.asarray(label, "<f4")
+        labels = stored_labels(label)
         if labels.ndim == 0:
             return _HEADER.pack(0, labels, first_id, second_id) + s
         return _HEADER.pack(labels.size, 0, first_id, second_id) + labels.tobytes() + s
-    except (TypeError, ValueError, struct.error) as error:
+    except (OverflowError, TypeError, ValueError, struct.error) as error:
         raise MXNetError(
             f"pack takes IRHeader(flag, label, id, id2), with numbers as labels and ids from 0 up, "
             f"and then bytes. It got {header!r} and {type(s).__name__}."
         ) from error
+
+
+def stored_labels(label: Any) -> NDArray[np.float32]:
+    """One label or several as the float32 that a record holds, unless that would change them."""
+    given = np.asarray(label)
+    given = given if given.dtype.kind in "biuf" else given.astype(np.float64)
+    if given.size == 0:
+        raise MXNetError("A record needs at least one label. Give 0 if the picture has none.")
+    if (changed := changed_by_float32(given)).any():
+        raise MXNetError(
+            f"A .rec holds labels as float32, which would change {given[changed].flat[0]}. Whole "
+            "numbers are safe up to 16,777,216. Number the classes from 0, or pack to .h5 or .npz."
+        )
+    return given.astype("<f4")
 
 
 def unpack(s: bytes) -> tuple[IRHeader, bytes]:
@@ -102,20 +118,29 @@ class RecFile:
             pieces = [file.read(length) for length in self._pieces(file, offset)]
             return MAGIC.join(pieces), file.tell()
 
-    def headers(self, offsets: Iterable[int] | None = None) -> Iterator[tuple[int, IRHeader]]:
-        """The offset and header of every record, or of those at `offsets`. Pictures are skipped."""
+    def headers(self, offsets: Iterable[int] | None = None) -> Iterator[tuple[int, IRHeader, bool]]:
+        """For every record, or those at `offsets`: its offset, its header, and if more follows."""
         with self._open() as file:
             if offsets is None:  # each record starts where the last one ended
                 offsets = iter(file.tell, self.size)
             for offset in offsets:
-                start = self._start(file, offset, _HEADER.size)
+                start = self._start(file, offset, _HEADER.size + 1)
                 if count := int.from_bytes(start[:4], "little"):
-                    start = self._start(file, offset, _HEADER.size + 4 * count)
+                    start = self._start(file, offset, _HEADER.size + 4 * count + 1)
                 try:
-                    header, _ = unpack(start)
+                    header, rest = unpack(start)
                 except FormatError as error:
                     raise self.error(offset, str(error)) from None
-                yield offset, header
+                yield offset, header, bool(rest)
+
+    def picture_end(self, offset: int, count: int) -> bytes:
+        """The last `count` bytes of a record's picture. The rest of a large one is not read."""
+        with self._open() as file:
+            *_, (start, length) = ((file.tell(), size) for size in self._pieces(file, offset))
+            if length > 4 * count:  # far from the header and its labels
+                file.seek(start + length - count)
+                return file.read(count)
+        return unpack(self.read(offset)[0])[1][-count:]
 
     def error(self, offset: int, problem: str) -> FormatError:
         return FormatError(f"{self.path}, at byte {offset}: {problem}")

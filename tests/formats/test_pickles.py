@@ -74,3 +74,12 @@ def test_nesting_is_limited_and_sharing_is_not_expanded(load):
     assert len(load(pickle.dumps(wide))) == 100
     with pytest.raises(FormatError, match="nested over 16"):
         load(pickle.dumps(deep))
+
+
+def test_the_limit_of_nesting_is_exact(load):
+    value = CUBE
+    for _ in range(pickles.MAX_DEPTH):
+        value = [value]
+    assert np.array_equal(np.squeeze(load(pickle.dumps(value))), CUBE)
+    with pytest.raises(FormatError, match="nested over 16"):
+        load(pickle.dumps([value]))

@@ -1,7 +1,9 @@
 import io
 import struct
+import warnings
 import zlib
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -93,11 +95,60 @@ def test_sixteen_bit_grey_is_scaled(format):
     assert picture.decode(data, channels=1).ravel().tolist() == [0, 100, 255]
 
 
-def test_twelve_bit_grey_warns_until_its_range_is_given():
-    data = saved(np.array([[0, 2048, 4095]], np.uint16), "PNG")
-    with pytest.warns(UserWarning, match="value_range"):
+@pytest.mark.parametrize("format", [".png", ".tiff", ".pnm"])
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize("white", [1023, 4095, 16383])
+def test_fewer_bits_than_sixteen_are_refused_until_the_range_is_given(format, channels, white):
+    values = np.array([[0, white // 2 + 1, white]], np.uint16)[..., None].repeat(channels, 2)
+    data = cv2.imencode(format, values)[1].tobytes()
+    with pytest.raises(FormatError, match=f"none above {white}.*value_range"):
         picture.decode(data)
-    assert picture.decode(data, value_range=(0, 4095))[0, :, 0].tolist() == [0, 128, 255]
+    assert picture.decode(data, value_range=(0, white))[0, :, 0].tolist() == [0, 128, 255]
+    assert picture.decode(data, value_range=(0, 65535)).max() == round(white / 257)
+
+
+def test_sixteen_bit_colour_keeps_its_order():
+    data = cv2.imencode(".png", np.array([[[0, 2048, 4095]]], np.uint16))[1].tobytes()
+    assert picture.decode(data, value_range=(0, 4095)).tolist() == [[[255, 128, 0]]]
+
+
+@pytest.mark.parametrize(
+    "chunk",
+    [
+        (b"iTXt", b"XML:com.adobe.xmp\0\1\0\0\0" + zlib.compress(b" " * 1_200_000)),
+        (b"zTXt", b"Comment\0\0" + zlib.compress(b" " * 1_200_000)),
+        (b"iCCP", b"profile\0\0" + zlib.compress(bytes(1_200_000))),
+        (b"iCCP", b"profile\0\7"),
+        (b"pHYs", b"\1"),
+        (b"eXIf", b"not EXIF"),
+        (b"eXIf", b"MM\0*\0\0\0\x08\xff\xff"),
+    ],
+    ids=lambda chunk: chunk[0].decode(),
+)
+@pytest.mark.filterwarnings("error")
+def test_odd_metadata_in_a_png_is_not_damage(chunk):
+    data = png(2, 1, 8, b"\0\5\7", extra=[chunk, (b"tRNS", b"\0\5")])
+    assert picture.decode(data, channels=1).ravel().tolist() == [255, 7]
+    with pytest.raises(FormatError, match="cut short"):
+        picture.decode(data[:-26])
+
+
+@pytest.mark.parametrize(
+    "segment", [b"\xe0JFIF\0", b"\xe1Exif\0\0II*\0\x08\0\0\0\xff", b"\xe2MPF\0?", b"\xeeAdobe"]
+)
+@pytest.mark.filterwarnings("error")
+def test_odd_metadata_in_a_jpeg_is_not_damage(segment):
+    plain = saved(NOISE, "JPEG")
+    odd = b"\xff" + segment[:1] + struct.pack(">H", len(segment) + 1) + segment[1:]
+    assert difference(picture.decode(plain[:2] + odd + plain[2:] + b" "), picture.decode(plain)) < 1
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_picture_under_the_limit_is_read_with_no_warning():
+    filters = list(warnings.filters)
+    data = png(12_000, 9_000, 1, bytes(1501 * 9_000))
+    assert picture.decode(data, channels=1).shape == (9_000, 12_000, 1)
+    assert warnings.filters == filters
 
 
 def test_floats_outside_zero_to_one_need_a_range():

@@ -28,8 +28,8 @@ def test_only_a_part_that_root_lacks_is_downloaded(tmp_path, downloads):
     assert (len(data), picture.shape, picture.dtype) == (2000, (28, 28, 1), np.uint8)
     assert type(label) is np.int32
     assert downloads == []
-    assert len(vision.datasets.MNIST(root=tmp_path)) == 8000
-    assert downloads == [("mnist", tmp_path)]
+    assert len(vision.datasets.FashionMNIST(root=tmp_path)) == 8000
+    assert downloads == [("fashion-mnist", tmp_path)]
 
 
 def test_cifar_is_found_where_mxnet_keeps_it(tmp_path, monkeypatch, downloads):
@@ -44,6 +44,9 @@ def test_cifar_is_found_where_mxnet_keeps_it(tmp_path, monkeypatch, downloads):
 
 def test_get_mnist_reads_the_current_folder(monkeypatch, downloads):
     monkeypatch.chdir(FASHION)
+    with pytest.raises(MXNetError, match="holds fashion-mnist, not mnist"):
+        mx.test_utils.get_mnist()
+    monkeypatch.setattr(vision.datasets, "recognised", lambda labels: "mnist")
     arrays = mx.test_utils.get_mnist()
     source = samples.fashion_mnist(train=False)
     assert (arrays["train_data"].shape, downloads) == ((8000, 1, 28, 28), [])

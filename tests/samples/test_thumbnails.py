@@ -1,5 +1,8 @@
+import shutil
+
 import numpy as np
 import pytest
+from PIL import Image
 
 from ndkit import MXNetError, rng, samples
 from ndkit.formats import picture
@@ -48,3 +51,37 @@ def test_one_class_is_refused(tmp_path):
     fill(tmp_path, {"a": 4})
     with pytest.raises(MXNetError, match="at least two classes"):
         samples.train_and_test(tmp_path)
+
+
+def test_copies_stay_on_one_side(tmp_path):
+    fill(tmp_path, {"a": 8, "b": 8})
+    for path in list(tmp_path.glob("*/*.png")):
+        for number in range(3):
+            shutil.copy(path, path.with_stem(f"{path.stem} ({number})"))
+    known, test = samples.train_and_test(tmp_path)
+    train, valid = known.split([0.75, 0.25])
+    sides = [set(shades(part)) for part in (train, valid, test)]
+    assert (len(known), len(test), sum(map(len, sides))) == (48, 16, 16)
+
+
+def test_a_picture_in_both_parts_is_only_tested_on(tmp_path, capsys):
+    fill(tmp_path / "Training", {"a": 2, "b": 2})
+    fill(tmp_path / "Test", {"a": 1}, first_shade=100)
+    Image.open(tmp_path / "Training/b/0.png").save(tmp_path / "Test/a/resaved.bmp")
+    train, test = samples.train_and_test(tmp_path)
+    assert (shades(train), shades(test)) == ([0, 1, 3], [100, 2])
+    assert "0.png" in capsys.readouterr().out
+
+
+def test_bad_files_are_left_out_with_a_note(capsys):
+    train, test = samples.train_and_test(samples.folder(messy=True))
+    printed = capsys.readouterr()
+    assert (len(train), len(test), printed.err) == (37, 6, "")
+    assert "cut short.jpg is damaged" in printed.out and "HEIC" in printed.out
+
+
+@pytest.mark.parametrize("label", [10**9, 999_999, 2**40, -1])
+def test_labels_that_are_not_class_numbers_are_refused(tmp_path, label):
+    np.savez(tmp_path / "x.npz", x=np.zeros((8, 4, 4), np.uint8), y=[0, label] * 4)
+    with pytest.raises(MXNetError, match="Number the classes"):
+        samples.train_and_test(tmp_path / "x.npz")

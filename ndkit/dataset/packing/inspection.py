@@ -1,22 +1,19 @@
 """`inspect`: reading every picture of a dataset once, to find what is wrong with it."""
 
-import hashlib
 import os
-import warnings
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from ndkit.arguments import Array
 from ndkit.dataset.packing.progress_bar import ProgressBar
 from ndkit.dataset.packing.report import Part, Place, Report
+from ndkit.dataset.pipeline import copies
 from ndkit.dataset.pipeline.sample import as_array
 from ndkit.dataset.pipeline.source import Source
 from ndkit.dataset.pipeline.workers import ordered_map
-from ndkit.dataset.sources import labels, loading
+from ndkit.dataset.sources import labels, loading, notes, part_names
 from ndkit.dataset.sources.encoded import DECODING_THREADS, EncodedSource
 from ndkit.errors import FormatError, MXNetError
 
@@ -26,17 +23,16 @@ def inspect(*data: loading.AnyPath | Source, progress: bool = False, **options: 
 
     Give anything that `load` opens, with its options, or an open source. Every part is read, such
     as the folders train and test. Several datasets count as parts of one. Print the report, or read
-    its `ok`, `parts`, `duplicates` and `leaks`.
+    its `ok`, `parts`, `duplicates`, `leaks` and `left_out`.
 
     >>> from ndkit import samples
     >>> report = inspect(samples.folder())
     >>> report.ok, report.parts["train"].total
     (True, 72)
     """
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
+    with notes.collected() as noted:
         report = examine(open_parts(*data, **options), progress)
-    report.warnings += dict.fromkeys(str(warning.message) for warning in caught)
+    report.warnings += noted
     return report
 
 
@@ -56,7 +52,8 @@ def examine(sources: Mapping[str, Source], progress: bool = False) -> Report:
             parts[name].dtypes.add(dtype)
             places[digest].append(Place(name, position, source.name(source.indices[position])))
     duplicates = [group for group in places.values() if len(group) > 1]
-    return Report(parts, duplicates, _disagreements(parts))
+    left_out = {k: v for s in sources.values() for k, v in getattr(s, "left_out", {}).items()}
+    return Report(parts, duplicates, _disagreements(parts), left_out)
 
 
 def open_parts(*data: loading.AnyPath | Source, **options: Any) -> dict[str, Source]:
@@ -64,15 +61,16 @@ def open_parts(*data: loading.AnyPath | Source, **options: Any) -> dict[str, Sou
     if not data:
         raise MXNetError("Give inspect a folder, a packed file or a source.")
     files = {key: options.pop(key, None) for key in ("labels", "root")}
+    classes, usage = options.pop("class_indexing", None), options.pop("usage", None)
     opened: dict[str, Source] = {}
     for number, item in enumerate(data, start=1):
         if isinstance(item, Source):
             opened[f"dataset {number}"] = item
             continue
-        found = loading.parts(item, **files, classes=options.get("class_indexing"))
-        for name, opener in found.items():
+        found = loading.parts(item, **files, classes=classes, usage=usage)
+        for name in [part_names.choose(found, usage, item)] if usage else found:
             title = name if name and len(data) == 1 else f"{os.fspath(item)} {name}".strip()
-            opened[title] = opener(**options)
+            opened[title] = found[name](**options)
     return opened
 
 
@@ -82,7 +80,7 @@ def _count(source: Source) -> Part:
     part = Part(len(source), {}, source.classes or [], ignored=getattr(source, "ignored", []))
     if source.labels is not None and labels.are_classes(source.labels):
         counted = Counter(source.labels.tolist())
-        part.counts = {k: counted[k] for k in sorted({*counted, *range(len(part.classes))})}
+        part.counts = {k: counted[k] for k in sorted({*counted, *labels.named(part.classes)})}
     return part
 
 
@@ -96,12 +94,10 @@ def stored_image(source: Source, index: int, at_least: int | None = None) -> Arr
 def _look(source: Source, index: int) -> tuple[tuple[int, ...], str, bytes] | str:
     """A picture's shape, dtype and a hash of its pixels; or why it cannot be read."""
     try:
-        image = np.ascontiguousarray(stored_image(source, index))
+        image = stored_image(source, index)
     except FormatError as error:
         return str(error)
-    digest = hashlib.sha256(str(image.shape).encode())
-    digest.update(image.data)
-    return image.shape, image.dtype.name, digest.digest()
+    return image.shape, image.dtype.name, copies.digest(image)
 
 
 def _disagreements(parts: dict[str, Part]) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from ndkit import arguments, rng
 from ndkit.arguments import Array
 from ndkit.dataset import fitting, stages
 from ndkit.dataset.packing.writers import Item
+from ndkit.dataset.pipeline import copies
 from ndkit.dataset.pipeline.sample import as_array, failure
 from ndkit.dataset.pipeline.source import Source
 from ndkit.dataset.pipeline.workers import ordered_map
@@ -33,12 +34,15 @@ class Recipe:
     quality: int
     pass_through: bool
     seed: int
+    finds_copies: bool = False
 
     def __post_init__(self) -> None:
         if self.size is not None:
             self.size = arguments.size(self.size, None, None)
+            picture.check_size(self.size[0], self.size[1], self.encoding)
         if self.short_edge is not None:
             self.short_edge = arguments.whole("short_edge", self.short_edge, 1)
+            picture.check_size(self.short_edge, self.short_edge, self.encoding)
         if self.size and self.short_edge:
             raise MXNetError("Give size or short_edge, not both. Mode 'crop' keeps proportions.")
         if self.mode not in fitting.MODES:
@@ -71,13 +75,16 @@ class Recipe:
             image, label = self._read(source, index)
         except FormatError as error:
             return error
-        if not self.pass_through:
+        digest = copies.digest(image) if self.finds_copies else b""
+        if self.pass_through:
+            image = cast(EncodedSource, source).data(index)
+        else:
             try:
                 image = self._change(image, index)
             except Exception as error:
                 raise failure("pack", source.name(index), error) from error
         number = source.ids[index] if isinstance(source, EncodedSource) else index
-        return Item(image, as_array(label), int(number), path)
+        return Item(image, as_array(label), int(number), path, digest)
 
     def _read(self, source: Source, index: int) -> tuple[Any, Any]:
         if not isinstance(source, EncodedSource):
@@ -85,9 +92,8 @@ class Recipe:
                 raise MXNetError("pass_through needs picture files, but this source has arrays.")
             values = dict(zip(source.column_names, source.read(index), strict=True))
             return as_array(values["image"]).copy(), values["label"]
-        if self.pass_through:
-            source.pixels(index, at_least=1)  # a file that is copied must still be readable
-            return source.data(index), source.label(index)
+        if self.pass_through:  # a file that is copied must still be readable
+            return source.pixels(index, 64 if self.finds_copies else 1), source.label(index)
         # A large JPEG decodes much faster at a reduced size. Twice the target keeps it sharp. It
         # rounds the sides, which could change the long edge that goes with `short_edge`.
         at_least = 2 * max(self.size) if self.size and not self.function else None
@@ -108,5 +114,7 @@ class Recipe:
             image = fitting.MODES[self.mode](image, *self.size)
         elif self.short_edge:
             height, width = short_edge_size(image.shape[0], image.shape[1], self.short_edge)
+            picture.check_size(height, width, self.encoding)
             image = fitting.stretch(image, height, width)
+        picture.check_size(image.shape[0], image.shape[1])
         return picture.encode(image, self.encoding, self.quality) if self.encoding else image

@@ -1,10 +1,13 @@
 """What `inspect` finds, and how that is printed."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ndkit.dataset.sources.listing import some
+from ndkit.dataset.sources.labels import printable
+from ndkit.dataset.sources.notes import some
+
+_MOST_LISTED = 20  # for one reason; `left_out` has them all
 
 
 class Place(NamedTuple):
@@ -35,6 +38,7 @@ class Report:
     parts: dict[str, Part]
     duplicates: list[list[Place]]
     warnings: list[str]
+    left_out: dict[str, str]  # the reason for each file that is not a sample
 
     @property
     def leaks(self) -> list[list[Place]]:
@@ -52,7 +56,8 @@ class Report:
         if len(self.parts) > 1:
             lines += _listed("Duplicates across splits", [_equal(group) for group in self.leaks])
         lines += _listed("Duplicates within a split", [_equal(group) for group in within])
-        return "\n".join(lines + [f"Warning: {warning}" for warning in self.warnings])
+        lines += _left_out(self.left_out)
+        return "\n".join(lines + [f"Note: {warning}" for warning in self.warnings])
 
 
 def _describe(name: str, part: Part) -> list[str]:
@@ -71,9 +76,19 @@ def _describe(name: str, part: Part) -> list[str]:
         spans = f"{min(heights)} to {max(heights)}, widths {min(widths)} to {max(widths)}"
         lines.insert(-1, f"  Heights {spans}")
     lines += [f"  {line}" for line in _listed("Unreadable", list(part.unreadable.values()))]
-    if part.ignored:
-        lines.append(f"  Ignored: {some(part.ignored)}")
     return [*lines, ""]
+
+
+def _left_out(reasons: dict[str, str]) -> list[str]:
+    paths = defaultdict(list)
+    for path, reason in reasons.items():
+        paths[reason].append(printable(path))
+    lines = [f"Left out: {len(reasons):,}" if reasons else "Left out: none"]
+    for reason, group in paths.items():
+        lines += [f"  {path}: {reason.removeprefix(path).strip()}" for path in group[:_MOST_LISTED]]
+        if len(group) > _MOST_LISTED:
+            lines.append(f"  and {len(group) - _MOST_LISTED:,} more, for the same reason")
+    return lines
 
 
 def _equal(group: list[Place]) -> str:

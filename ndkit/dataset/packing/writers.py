@@ -1,5 +1,10 @@
 """Writing prepared pictures in each of the packed formats."""
 
+import gzip
+import math
+import os
+import pickle
+import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,8 +15,11 @@ from ndkit.arguments import Array
 from ndkit.dataset.sources import records
 from ndkit.dataset.sources.labels import tidy
 from ndkit.errors import MXNetError
-from ndkit.formats import hdf5, lst, pickles, rec, version
-from ndkit.formats.binary import MAX_BYTES_IN_MEMORY
+from ndkit.formats import hdf5, lst, rec, version
+from ndkit.formats.binary import MAX_BYTES_IN_MEMORY, checksum
+
+_PIECE = 2**22
+_FOR_THE_REST = 2**26  # of the limit for a file in memory: room for labels and names
 
 
 class Item(NamedTuple):
@@ -21,52 +29,75 @@ class Item(NamedTuple):
     label: Array
     id: int
     path: str
+    digest: bytes = b""  # of the pixels as they were read, if copies are looked for
 
 
 class Job(NamedTuple):
-    """What a writer gets. `file(suffix)` is where to write the file with that suffix."""
+    """What a writer gets. `files` says where to write, by suffix."""
 
     items: Iterable[Item]
     most: int  # how many items there are, unless some are skipped
     classes: list[str] | None
     channels: int | None  # how to decode a .rec; None for as it is stored
-    file: Callable[[str], Path]
+    files: dict[str, Path]
+    check: Callable[[], None]  # raises if the user has asked to stop
+
+
+class _InPieces:
+    """A file whose long writes can be stopped."""
+
+    def __init__(self, file: Any, check: Callable[[], None]) -> None:
+        self._file, self._check = file, check
+
+    def write(self, data: bytes) -> int:
+        for start in range(0, len(data), _PIECE):
+            self._check()
+            self._file.write(memoryview(data)[start : start + _PIECE])
+        return len(data)
 
 
 def write_pickle(job: Job) -> None:
-    with job.file(".pkl").open("wb") as file:
-        pickles.write(file, _in_memory(job), zipped=False)
+    with job.files[".pkl"].open("wb") as file:
+        pickle.dump(_in_memory(job), _InPieces(file, job.check), protocol=4)
 
 
 def write_zipped_pickle(job: Job) -> None:
-    with job.file(".pkl.gz").open("wb") as file:
-        pickles.write(file, _in_memory(job), zipped=True)
+    with (
+        job.files[".pkl.gz"].open("wb") as file,
+        gzip.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0) as zipped,
+    ):
+        pickle.dump(_in_memory(job), _InPieces(zipped, job.check), protocol=4)
 
 
 def write_npz(job: Job) -> None:
-    with job.file(".npz").open("wb") as file:
-        np.savez(file, **_in_memory(job))
+    """As `numpy.savez` does, which on a full disk leaves an archive open to fail again later."""
+    arrays = _in_memory(job)
+    with job.files[".npz"].open("wb") as file, zipfile.ZipFile(file, "w") as archive:
+        for name, value in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(_InPieces(member, job.check), np.asarray(value))
 
 
 def write_hdf5(job: Job) -> None:
-    path, labels = job.file(".h5"), list[Any]()
-    hdf5.write_rows(path, "images", _images(job, labels))
-    hdf5.add(path, _besides_images(job, labels))
+    labels: list[Any] = []
+    hdf5.write(job.files[".h5"], "images", _images(job, labels), lambda: _rest(job, labels))
 
 
 def write_records(job: Job) -> None:
     with (
-        job.file(".rec").open("wb") as file,
-        job.file(".idx").open("wb") as index,
-        job.file(".lst").open("wb") as listing,
+        job.files[".rec"].open("wb") as file,
+        job.files[".idx"].open("wb") as index,
+        job.files.get(".lst", Path(os.devnull)).open("wb") as listing,
     ):
         for item in job.items:
-            entry = lst.Entry(item.id, tuple(item.label.ravel().tolist()), item.path)
-            listing.write(lst.line(entry).encode(errors="backslashreplace"))
             index.write(f"{item.id}\t{file.tell()}\n".encode())
             rec.write(file, rec.pack((0, item.label, item.id, 0), item.image))
-        text = records.description(job.classes, job.channels, file.tell())
-    job.file(records.CLASSES_SUFFIX).write_bytes(text.encode())
+            entry = lst.Entry(item.id, tuple(item.label.ravel().tolist()), item.path)
+            listing.write(lst.line(entry).encode(errors="backslashreplace"))
+        size = file.tell()
+    written = {s: checksum(path) for s, path in job.files.items() if s != records.CLASSES_SUFFIX}
+    text = records.description(job.classes, job.channels, size, written)
+    job.files[records.CLASSES_SUFFIX].write_bytes(text.encode())
 
 
 WRITERS = {
@@ -89,24 +120,29 @@ def _images(job: Job, labels: list[Any]) -> Iterator[Array]:
                 f"{item.path} is {item.image.shape}. Give a size, such as size=(64, 64) or "
                 "--size 64x64, or pack to .rec, which holds any sizes."
             )
-        labels.append(item.label.tolist())
+        labels.append(item.label[()])
         yield item.image
+
+
+def check_memory(count: int, shape: tuple[int, ...]) -> None:
+    """Refuse more pictures than a format that is read whole could be loaded with."""
+    if count * math.prod(shape) > MAX_BYTES_IN_MEMORY - _FOR_THE_REST:
+        raise MXNetError(
+            f"{count:,} pictures of shape {shape} pass 8 GiB, the limit for a format that is held "
+            "in memory. Give a smaller size, or pack to .h5 or .rec."
+        )
 
 
 def _in_memory(job: Job) -> dict[str, Any]:
     labels: list[Any] = []
     for position, image in enumerate(_images(job, labels)):
         if position == 0:
-            if job.most * image.nbytes > MAX_BYTES_IN_MEMORY:
-                raise MXNetError(
-                    f"{job.most:,} pictures of shape {image.shape} take over 8 GiB, the limit for "
-                    "a format that is held in memory. Give a smaller size, or pack to .h5 or .rec."
-                )
+            check_memory(job.most, image.shape)
             images = np.empty((job.most, *image.shape), np.uint8)
         images[position] = image
-    return {"images": images[: len(labels)], **_besides_images(job, labels)}
+    return {"images": images[: len(labels)], **_rest(job, labels)}
 
 
-def _besides_images(job: Job, labels: list[Any]) -> dict[str, Any]:
+def _rest(job: Job, labels: list[Any]) -> dict[str, Any]:
     names = {"classes": job.classes} if job.classes else {}
     return {"labels": tidy(labels), **names, version.KEY: version.CURRENT}

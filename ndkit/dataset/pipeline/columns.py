@@ -92,7 +92,7 @@ class ColumnMap:
         # A PIL image stays one, so that a later map can go on with it.
         values = [value if isinstance(value, Image.Image) else as_array(value) for value in values]
         values += [sample.values[place] for place in self.kept]
-        return Sample(tuple(values[place] for place in self.order), sample.name)
+        return Sample(tuple(values[place] for place in self.order), sample.name, sample.origin)
 
     def __str__(self) -> str:
         return ", ".join(map(name_of, self.operations))

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from ndkit import rng
 from ndkit.arguments import Array, whole, worker_count
 from ndkit.dataset import stages
 from ndkit.dataset.pipeline import splitting
@@ -48,6 +49,7 @@ class Dataset:
     _steps: tuple[str, ...] = ()  # each stage so far, as it reads in code
     _shard_id = 0
     _shuffles = False
+    _may_vary = False  # whether a user's code decides which samples an epoch has
 
     def __init__(self, column_names: Columns) -> None:
         self.column_names = column_list(column_names)
@@ -159,7 +161,9 @@ class Dataset:
             with closing(stages.each(samples, judge, step, streams, workers)) as judged:
                 yield from (sample for sample in judged if sample is not None)
 
-        return self._then(step, flow, math.inf if self._size == math.inf else None)
+        filtered = self._then(step, flow, math.inf if self._size == math.inf else None)
+        filtered._may_vary = True
+        return filtered
 
     def take(self, count: int) -> Dataset:
         """Keep the first `count` samples."""
@@ -169,8 +173,10 @@ class Dataset:
         return self._then(f"take({count})", lambda s, _: itertools.islice(s, count), size)
 
     def skip(self, count: int) -> Dataset:
-        """Leave out the first `count` samples."""
+        """Leave out the first `count` samples. To hold samples back, use `split`."""
         count = whole("count", count)
+        if count and self._shuffles:
+            raise MXNetError(splitting.SKIP_AFTER_SHUFFLE)
         size = None if self._size is None else max(self._size - count, 0)
         return self._then(f"skip({count})", lambda s, _: itertools.islice(s, count, None), size)
 
@@ -195,6 +201,8 @@ class Dataset:
         zipped = Stage(self, "zip(...)", samples, size, names)
         zipped.classes = next((part.classes for part in parts if part.classes), None)
         zipped._shuffles = any(part._shuffles for part in parts)
+        zipped._may_vary = any(part._may_vary for part in parts)
+        zipped._earlier_sources = [source for part in parts for source in part._sources()]
         return zipped
 
     def split(
@@ -203,13 +211,19 @@ class Dataset:
         """Divide at random into parts that never overlap: `train, test = data.split([0.8, 0.2])`.
 
         `sizes` are fractions or counts. Each part gets its share of every value of the column
-        `stratify`: by default "label", if there is one. The seed is the global one unless given.
+        `stratify`: by default "label", if there is one. Copies of a picture file stay together. The
+        seed is the one that you set, or else 0, so the parts are the same after a restart.
         """
+        if seed is None and not rng.global_stream().was_given:
+            seed = 0
+        run = self._epochs.start(0, seed)
         default = "label" if stratify and "label" in self.column_names else None
-        labels = self._split_labels(stratify if isinstance(stratify, str) else default)
+        labels, origins = self._survey(stratify if isinstance(stratify, str) else default, run)
         counts = splitting.part_sizes(sizes, len(labels))
-        parts = splitting.deal(labels, counts, self._epochs.start(0, seed).random("split"))
-        return tuple(self._part(positions) for positions in parts)
+        found = (source._copies(origins[:, n]) for n, source in enumerate(self._sources()))
+        copies = next((groups for groups in found if groups is not None), None)
+        parts = splitting.deal(labels, counts, run.random("split"), copies)
+        return tuple(self._part(positions, origins) for positions in parts)
 
     def create_tuple_iterator(
         self, columns: Columns | None = None, *, epoch: int | None = None, seed: int | None = None
@@ -279,22 +293,44 @@ class Dataset:
         with closing(self._samples(run)) as earlier:
             yield from mix(earlier)
 
-    def _split_labels(self, column: str | None) -> Array:
-        """The value by which each sample is stratified."""
+    def _sources(self) -> list[Dataset]:
+        """Where the pipeline starts: at one source, or at several if it has a `zip`."""
+        return [self]
+
+    def _mark_origins(self) -> None:
+        """From now on, give each sample its `origin`, if that takes work."""
+
+    def _copies(self, origins: Array) -> Array | None:
+        """For these samples of a source, numbers that copies share; None if there are no copies."""
+        return None
+
+    def _survey(self, column: str | None, run: Run) -> tuple[Array, Array]:
+        """For each sample, the value by which it is stratified, and a row with its origin."""
         if self._shuffles or self._count("repeat") or self._count("batch"):
             raise MXNetError(
                 "Split first, then shuffle, batch and repeat each part. After those stages "
                 "the parts could share samples, or could not be balanced."
             )
-        if column is None:
-            return np.zeros(self.get_dataset_size())
-        return np.array([label for (label,) in self.create_tuple_iterator(column, epoch=0)])
+        for source in self._sources():
+            source._mark_origins()
+        (place,) = column_places(column, self.column_names) if column else (None,)
+        labels, origins = [], []
+        for sample in self._samples(run):
+            labels.append(0 if place is None else as_array(sample.values[place]))
+            origins.append(sample.origin)
+        if self._may_vary and origins != [s.origin for s in self._samples(Run(run.seed, 1))]:
+            raise MXNetError(splitting.UNSTEADY)
+        return np.array(labels), np.array(origins)
 
-    def _part(self, positions: Array) -> Dataset:
+    def _part(self, positions: Array, origins: Array) -> Dataset:
         chosen = set(positions.tolist())
 
         def flow(samples: Stream, _: Run) -> Stream:
-            return (sample for position, sample in enumerate(samples) if position in chosen)
+            for position, (sample, origin) in enumerate(zip(samples, origins, strict=False)):
+                if sample.origin != tuple(origin.tolist()):
+                    raise MXNetError(splitting.UNSTEADY)
+                if position in chosen:
+                    yield sample
 
         return self._then("split(...)", flow, len(chosen))
 
@@ -316,6 +352,10 @@ class Stage(Dataset):
         self._epochs = EpochCounter((*earlier._epochs.kind, step.partition("(")[0]))
         self.classes = earlier.classes
         self._shard_id, self._shuffles = earlier._shard_id, earlier._shuffles
+        self._may_vary, self._earlier_sources = earlier._may_vary, earlier._sources()
+
+    def _sources(self) -> list[Dataset]:
+        return self._earlier_sources
 
     def _samples(self, run: Run) -> Stream:
         with closing(self._start(run)) as samples:

@@ -13,10 +13,14 @@ Random = np.random.Generator
 
 
 class Sample(NamedTuple):
-    """One value for each column, and a name to use in error messages. A batch is one too."""
+    """One value for each column, and a name to use in error messages. A batch is one too.
+
+    `origin` has a number from each source, by which `split` knows the sample again.
+    """
 
     values: tuple[Any, ...]
     name: str
+    origin: tuple[int, ...] = ()
 
 
 Stream = Generator[Sample, None, None]

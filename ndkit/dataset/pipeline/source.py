@@ -96,7 +96,7 @@ class Source(Dataset):
         index = int(index)
         name = self.name(index)
         try:
-            return Sample(self._values(index), name)
+            return Sample(self._values(index), name, (index,))
         except Exception as error:
             raise failure(type(self).__name__, name, error) from error
 
@@ -118,16 +118,19 @@ class Source(Dataset):
         # The same order as mixing the samples, but the buffer holds numbers instead of pictures.
         return self._read_all(mix(self._order(run)))
 
-    def _split_labels(self, column: str | None) -> Array:
+    def _copies(self, indices: Array) -> Array | None:
+        return indices if len(np.unique(indices)) < len(indices) else None  # a subset may repeat
+
+    def _survey(self, column: str | None, run: Run) -> tuple[Array, Array]:
         if column is None:
-            return np.zeros(len(self))
+            return np.zeros(len(self)), self.indices[:, None]
         if column == "label" and self.labels is not None:
-            return self.labels
+            return self.labels, self.indices[:, None]
         in_order = self.subset(slice(None))
         in_order._shuffles = False
-        return Dataset._split_labels(in_order, column)
+        return Dataset._survey(in_order, column, run)
 
-    def _part(self, positions: Array) -> Self:
+    def _part(self, positions: Array, origins: Array) -> Self:
         return self.subset(positions)
 
 

@@ -1,11 +1,13 @@
 """Pictures that are stored as one big array."""
 
 import math
+import zlib
 from typing import Any
 
 import numpy as np
 
 from ndkit.arguments import Array
+from ndkit.dataset.pipeline import copies
 from ndkit.dataset.pipeline.source import Source
 from ndkit.dataset.sources import labels as labelling
 from ndkit.dataset.sources.finding import flat_array
@@ -14,7 +16,8 @@ from ndkit.formats.binary import MAX_BYTES_IN_MEMORY
 from ndkit.formats.picture import MAX_PIXELS
 
 _CHANNELS = (1, 3, 4)
-_FOR_DECODING = {"channels", "background", "value_range", "check", "skip_unreadable"}
+_FOR_DECODING = {"channels", "background", "value_range"}
+_BLOCK = 1024
 
 
 class ArraySource(Source):
@@ -24,14 +27,18 @@ class ArraySource(Source):
     """
 
     def __init__(self, images: Any, labels: Any, origin: object, **options: Any) -> None:
-        options.pop("decode", None)  # there is nothing to decode
+        for name in ("decode", "check", "skip_unreadable"):  # there is nothing to decode
+            options.pop(name, None)
         for name in _FOR_DECODING.intersection(options):
             raise MXNetError(f"{origin} holds ready-made arrays, so it cannot use {name}.")
         self._images, self._origin = _image_array(images, origin), origin
         self._stored_labels = flat_array(labels, "labels", origin)
         if self._stored_labels.dtype.kind == "U":
-            names, self._stored_labels = np.unique(self._stored_labels, return_inverse=True)
-            options["classes"] = names.tolist()
+            texts, given = self._stored_labels.ravel().tolist(), options.get("classes") or ()
+            names = given if set(texts) <= set(given) else labelling.in_order(set(texts))
+            numbers = {name: number for number, name in enumerate(names)}
+            self._stored_labels = np.array([numbers[text] for text in texts])
+            options["classes"] = names
         self._stored_labels = labelling.tidy(self._stored_labels)
         count, labelled = len(self._images), len(self._stored_labels)
         if count != labelled or count == 0:
@@ -57,6 +64,15 @@ class ArraySource(Source):
         except OSError as error:
             raise FormatError(f"{self.name(index)} is damaged ({error}).") from error
         return _channels_last(image[None])[0], self._stored_labels[index]
+
+    def _copies(self, indices: Array) -> Array | None:
+        """Only pictures whose middle rows are equal need to be read whole."""
+        middle = self._images.shape[1] // 2 if len(self._images.shape) > 2 else slice(None)
+        clues = np.zeros(len(self._images), np.uint32)
+        for start in (np.unique(indices // _BLOCK) * _BLOCK).tolist():
+            rows = np.ascontiguousarray(self._images[start : start + _BLOCK, middle])
+            clues[start : start + _BLOCK] = list(map(zlib.crc32, rows))
+        return copies.find(indices, clues[indices], lambda i: copies.digest(self._images[i]))
 
 
 def _image_array(images: Any, origin: object) -> Any:

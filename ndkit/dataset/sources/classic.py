@@ -26,6 +26,11 @@ CIFAR_CLASSES = (
 )
 CIFAR_ARCHIVE = "cifar-10-binary.tar.gz"
 
+# How the training and test labels begin. The two datasets' files have the same names.
+_FIRST_LABELS = {
+    "mnist": ([5, 0, 4, 1, 9, 2, 1, 3, 1, 4], [7, 2, 1, 0, 4, 1, 4, 9, 5, 9]),
+    "fashion-mnist": ([9, 0, 0, 3, 0, 2, 7, 2, 5, 5], [9, 2, 1, 1, 6, 1, 4, 6, 5, 7]),
+}
 _MNIST_FILE = re.compile(r"(train|t10k)-(images|labels)[-.]idx[13]-ubyte(\.gz)?", re.IGNORECASE)
 _CIFAR_FILE = re.compile(r"(data|test)_batch(_\d)?(\.bin)?")
 _CIFAR_ROW = 1 + 3 * 32 * 32  # a label, then the red, green and blue planes
@@ -36,8 +41,9 @@ class MnistDataset(ArraySource):
 
     The files may be gzipped. `usage` is "train", "test" or "all"; by default "train", if the folder
     has it. `schema` is accepted for MindSpore's sake and not read. The `classes` are digits, or
-    clothes if the folder has "fashion" in its name. `images` and `labels` are the whole arrays.
-    Other options: `shuffle`, `num_shards` and `shard_id`.
+    clothes for Fashion-MNIST, which is known by its first labels or by "fashion" in the folder's
+    name. `images` and `labels` are the whole arrays. Other options: `shuffle`, `num_shards` and
+    `shard_id`.
     """
 
     def __init__(
@@ -60,7 +66,8 @@ class MnistDataset(ArraySource):
         images = np.concatenate([pair.images for pair in pairs])
         labels = np.concatenate([np.asarray(pair.labels) for pair in pairs])
         title = folder.absolute().parent.name if folder.name == "raw" else folder.absolute().name
-        names = FASHION_CLASSES if "fashion" in title.lower() else list("0123456789")
+        is_fashion = "fashion" in (recognised(labels) or title.lower())
+        names = FASHION_CLASSES if is_fashion else list("0123456789")
         options.setdefault("classes", names if labels.max() < 10 else None)
         super().__init__(images, labels, folder, **options)
 
@@ -84,12 +91,24 @@ class Cifar10Dataset(ArraySource):
         super().__init__(images, rows[:, 0], folder, **options)
 
 
-def mnist_files(folder: Path) -> dict[str, tuple[Path, Path]]:
-    """The file of images and the file of labels, for each part that has both."""
+def recognised(labels: Array) -> str | None:
+    """The dataset whose labels begin as these do: "mnist", "fashion-mnist" or None."""
+    first = labels[:10].tolist()
+    return next((name for name, starts in _FIRST_LABELS.items() if first in starts), None)
+
+
+def idx_files(folder: Path) -> dict[tuple[str, str], Path]:
+    """The file that is read for ("train", "images"), ("t10k", "labels") and so on, if any."""
     found: dict[tuple[str, str], Path] = {}
     for path in sorted(folder.glob("*")):
         if (match := _MNIST_FILE.fullmatch(path.name)) and path.is_file():
             found.setdefault((match[1].lower(), match[2].lower()), path)
+    return found
+
+
+def mnist_files(folder: Path) -> dict[str, tuple[Path, Path]]:
+    """The file of images and the file of labels, for each part that has both."""
+    found = idx_files(folder)
     return {
         part: (found[prefix, "images"], found[prefix, "labels"])
         for part, prefix in (("train", "train"), ("test", "t10k"))
@@ -137,6 +156,8 @@ def _cifar_rows(path: Path, part: str) -> Array:
     images, labels, _ = next(iter(find_parts(pickles.read(path), path).values()))
     if getattr(images, "shape", None) != (len(labels), _CIFAR_ROW - 1):
         raise FormatError(f"{path} does not hold one row of 3072 values for each label.")
+    if not set(np.ravel(labels).tolist()) <= set(range(10)):
+        raise FormatError(f"{path} has labels other than 0 to 9, so it is not part of CIFAR-10.")
     return np.column_stack([np.array(labels, np.uint8), images])
 
 

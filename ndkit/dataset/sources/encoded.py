@@ -1,29 +1,36 @@
 """What the sources of picture files share: decoding, and finding the files that cannot be read."""
 
+import hashlib
 import os
-import warnings
+import zlib
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ndkit.arguments import Array
+from ndkit.dataset.pipeline import copies
 from ndkit.dataset.pipeline.source import Source
 from ndkit.dataset.pipeline.watching import timed
 from ndkit.dataset.pipeline.workers import ordered_map
+from ndkit.dataset.sources.notes import note
 from ndkit.errors import FormatError
 from ndkit.formats import picture
 
 DECODING_THREADS = min(os.cpu_count() or 1, 8)
+_END_BYTES = 4096
 
 
 class EncodedSource(Source):
     """A source whose pictures are stored as files, such as JPEGs. A subclass writes `data`.
 
-    `skipped` says which pictures `skip_unreadable` left out, and why.
+    `left_out` has the name of everything that is not a sample, and the reason. `skipped` has the
+    messages for those that `skip_unreadable` left out.
     """
 
     ids: Array  # the number that a .lst or a .rec gives each stored picture
+    left_out: Mapping[str, str] = {}
 
     def __init__(
         self,
@@ -67,6 +74,35 @@ class EncodedSource(Source):
             return super()._values(index)
         return self.pixels(index), np.array(self.label(index))  # new pixels need no copy
 
+    def _copies(self, indices: Array) -> Array | None:
+        """A copy ends as its original does, even if its tags were edited. Few other files do."""
+        clues = np.fromiter(map(self._clue, indices.tolist()), np.uint32, len(indices))
+        return copies.find(indices, clues, self._file_digest, self._pixel_digest)
+
+    def _end(self, index: int, count: int) -> bytes:
+        """The last `count` bytes of the stored picture's file."""
+        return self.data(index)[-count:]
+
+    def _clue(self, index: int) -> int:
+        try:
+            end = self._end(index, _END_BYTES)
+        except (FormatError, OSError):
+            return index
+        pixels_start = max(end.rfind(b"\xff\xda"), end.find(b"IDAT"), 0)  # in a small JPEG or PNG
+        return zlib.crc32(end[pixels_start:])
+
+    def _file_digest(self, index: int) -> object:
+        try:
+            return hashlib.sha256(self.data(index)).digest()
+        except FormatError:
+            return index
+
+    def _pixel_digest(self, index: int) -> object:
+        try:
+            return copies.digest(self.pixels(index))
+        except FormatError:
+            return index
+
     def _problem(self, index: int) -> str:
         try:
             self.pixels(index, at_least=1)
@@ -76,14 +112,23 @@ class EncodedSource(Source):
 
     def _check(self, skip: bool) -> None:
         problems = list(ordered_map(self._problem, self.indices, DECODING_THREADS))
+        bad = {self.name(i): text for i, text in zip(self.indices, problems, strict=True) if text}
         self.skipped = [problem for problem in problems if problem]
-        if not self.skipped:
+        if not bad:
             return
-        summary = f"{len(self.skipped)} of {len(problems)} pictures cannot be read"
+        summary = f"{len(self.skipped):,} of {len(problems):,} pictures cannot be read"
         listed = "\n".join(self.skipped[:10])
         if len(self.skipped) == len(problems):
             raise FormatError(f"{summary}:\n{listed}")
         if not skip:
             raise FormatError(f"{summary}; skip_unreadable=True leaves them out.\n{listed}")
-        warnings.warn(f"{summary}, and are listed in .skipped:\n{listed}", stacklevel=4)
+        note_skipped(self.skipped, len(problems))
+        self.left_out = {**self.left_out, **bad}
         self._hold(self.indices[[not problem for problem in problems]])
+
+
+def note_skipped(problems: list[str], total: int) -> None:
+    """The one way in which loaders, lessons and explorers tell of the bad files that they pass."""
+    listed = [*problems[:10], *(["ndkit inspect lists them all."] if len(problems) > 10 else [])]
+    summary = f"Left out {len(problems):,} of {total:,} pictures, which cannot be read:"
+    note("\n  ".join([summary, *listed]))

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ndkit.arguments import Array
-from ndkit.dataset.sources.listing import some
+from ndkit.dataset.sources.labels import in_order
+from ndkit.dataset.sources.notes import some
 from ndkit.errors import FormatError
 from ndkit.formats import version
 from ndkit.formats.binary import MAX_BYTES_IN_MEMORY
@@ -57,6 +58,16 @@ def is_pair(value: Any) -> bool:
     return holds_pictures and isinstance(labels, list | np.ndarray)
 
 
+def text_labels(of_each_part: list[Any], origin: object) -> list[str] | None:
+    """If the labels are text, the classes of all the parts. One part may lack some."""
+    is_numeric = (getattr(labels, "dtype", np.dtype("O")).kind in "biuf" for labels in of_each_part)
+    if all(is_numeric):
+        return None
+    arrays = [flat_array(labels, "labels", origin) for labels in of_each_part]
+    texts = {text for array in arrays if array.dtype.kind == "U" for text in array.ravel().tolist()}
+    return in_order(texts) or None
+
+
 def _by_key(named: dict[str, Any], classes: list[str] | None) -> dict[str, Stored]:
     """In a key such as "x_train", one word says what the array is, and the rest name the part."""
     images: dict[str, Any] = {}
@@ -104,6 +115,10 @@ def flat_array(value: Any, what: str, origin: object) -> Array:
         array = np.asarray(value)
     except OSError as error:
         raise FormatError(f"The {what} in {origin} are damaged ({error}).") from error
+    if isinstance(value, list) and array.dtype.kind in "fO":
+        pairs = zip(value, array.tolist(), strict=True)
+        if array.dtype.kind == "O" or any(a != b for a, b in pairs if isinstance(a, int)):
+            raise FormatError(f"The {what} in {origin} hold a number that 64 bits would change.")
     if array.dtype.kind in "OS":  # HDF5 and Python 2 give text as bytes
         return np.array([_text(item) for item in array.ravel()])
     if array.dtype.kind not in "biufU":

@@ -1,16 +1,19 @@
 """Sources that read picture files from a folder."""
 
+import io
 import os
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ndkit.dataset.sources import labels as labelling
+from ndkit.dataset.sources import part_names
 from ndkit.dataset.sources.encoded import EncodedSource
-from ndkit.dataset.sources.listing import Listing, some
+from ndkit.dataset.sources.layout import Layout
+from ndkit.dataset.sources.listing import HIDDEN
+from ndkit.dataset.sources.notes import some
 from ndkit.errors import FormatError
 from ndkit.formats import lst, picture
 
@@ -32,17 +35,25 @@ class FileSource(EncodedSource):
     def data(self, index: int) -> bytes:
         return picture.read_bytes(self.root / self.files[index])
 
+    def _end(self, index: int, count: int) -> bytes:
+        path = os.path.join(self.root, self.files[index])  # noqa: PTH118 (Path is much slower)
+        with io.FileIO(path) as file:
+            file.seek(max(file.seek(0, os.SEEK_END) - count, 0))
+            return file.read(count)
+
 
 class ImageFolderDataset(FileSource):
     """The pictures in a folder that has a folder for each class, as columns `image` and `label`.
 
     With `decode=True` an image is upright RGB uint8 (H, W, 3); otherwise it is the file's bytes as
-    1-D uint8. A label is an int32 position in `classes`, the folders' names sorted as text. Give
-    `class_indexing`, a list of names or another dataset's `class_indexing`, to choose the labels.
+    1-D uint8. A label is an int32 position in `classes`, the folders' sorted names. Splits such as
+    train and test share one numbering; `usage` picks one from the folder that holds them. Give
+    `class_indexing`, a list of names or a dict from name to label, to choose the labels.
+    `left_out` has every file that is not a sample, with the reason.
 
     `check=True` decodes everything now and names the files that fail; `skip_unreadable=True` leaves
-    them out with a warning. Other options: `channels` (1, 3 or 4), `background` for transparent
-    parts, `value_range` for 16-bit grey, `shuffle`, `num_shards`, `shard_id` and
+    them out with a note. Other options: `channels` (1, 3 or 4), `background` for transparent
+    parts, `value_range` for 16-bit pictures, `shuffle`, `num_shards`, `shard_id` and
     `num_parallel_workers`.
 
     >>> from ndkit import samples
@@ -53,35 +64,37 @@ class ImageFolderDataset(FileSource):
 
     def __init__(
         self,
-        dataset_dir: str | os.PathLike[str],
+        dataset_dir: str | os.PathLike[str] | Layout,
         decode: bool = False,
         class_indexing: labelling.ClassIndexing | None = None,
+        *,
+        usage: str | None = None,
         **options: Any,
     ) -> None:
-        listing = Listing(dataset_dir)
-        if list(map(str, listing.deeper_roots())) == ["images"]:  # Office-31: domain/images/class
-            listing = Listing(listing.root / "images")
-        listing.check_depth(classes_known=class_indexing is not None)
-        self.root = listing.root
-        self.files = [path for path in listing.pictures if "/" in path]
-        self.ignored = [path for path in listing.pictures if "/" not in path] + listing.others
-        self.ids = np.arange(len(self.files))
-
-        folders = sorted(set(map(labelling.class_name, listing.folders)))
-        self.class_indexing = labelling.indexing(
-            folders if class_indexing is None else class_indexing
-        )
-        used = {labelling.class_name(_top(path)) for path in self.files}
-        if unknown := sorted(used - set(self.class_indexing)):
+        layout = dataset_dir
+        if not isinstance(layout, Layout):
+            layout = Layout(layout, class_indexing, usage)
+        if usage is None and len({part.root for part in layout.parts.values()}) > 1:
+            roots = [str(part.root) for part in layout.parts.values()]
             raise FormatError(
-                f"{self.root} has the folder(s) {some(unknown)}, but class_indexing has only "
-                f"{some(list(self.class_indexing))}. Rename them, or add them to it."
+                f"{layout.root} has the parts {some(list(layout.parts))}. Open "
+                f"{some(roots, ' or ')}. Or choose one as usage."
             )
-        for surprise in _surprises(listing, self.class_indexing, class_indexing is None):
-            warnings.warn(f"In {self.root}, {surprise}", stacklevel=2)
-        labels = [self.class_indexing[labelling.class_name(_top(path))] for path in self.files]
+        self.root, by_class = layout.parts[part_names.choose(layout.parts, usage, layout.root)]
+        self.class_indexing = layout.class_indexing
+        self.files = [f"{name}/{path}" for name, paths in by_class.items() for path in paths]
+        self.ids = np.arange(len(self.files))
+        self.left_out = layout.left_out_of(self.root)
+        inside = os.path.join(self.root, "")  # noqa: PTH118
+        self.ignored = [
+            path.removeprefix(inside).replace(os.sep, "/")
+            for path, reason in self.left_out.items()
+            if reason != HIDDEN and path.startswith(inside)
+        ]
+        numbers = [self.class_indexing[labelling.class_name(name)] for name in by_class]
+        labels = np.repeat(np.array(numbers, np.int32), list(map(len, by_class.values())))
         classes = labelling.names_in_order(self.class_indexing)
-        super().__init__(np.array(labels, np.int32), decode, classes=classes, **options)
+        super().__init__(labels, decode, classes=classes, **options)
 
     def __repr__(self) -> str:
         mapping = [f"{label} = {name}" for name, label in self.class_indexing.items()]
@@ -112,7 +125,8 @@ class ImageListDataset(FileSource):
             entries, beside = list(path), Path()
         self.root = Path(beside if root is None else root).expanduser().absolute()
         self.files = [entry.path for entry in entries]
-        self.ids = np.array([entry.id for entry in entries])
+        ids = np.array([entry.id for entry in entries], np.uint64)
+        self.ids = ids if (ids >= np.uint64(2**63)).any() else ids.astype(np.int64)
         if not any((self.root / file).is_file() for file in self.files):
             raise FormatError(
                 f"None of the listed pictures ({some(self.files)}) is in {self.root}. "
@@ -121,25 +135,3 @@ class ImageListDataset(FileSource):
         labels = labelling.tidy([entry.labels for entry in entries])
         options.setdefault("classes", labelling.names_from_paths(self.files, labels))
         super().__init__(labels, decode, **options)
-
-
-def _top(path: str) -> str:
-    return path.partition("/")[0]
-
-
-def _surprises(listing: Listing, indexing: dict[str, int], sorted_by_us: bool) -> Iterator[str]:
-    """What the folder's owner may not have meant."""
-    if loose := [path for path in listing.pictures if "/" not in path]:
-        yield f"pictures outside the class folders are left out: {some(loose)}."
-    spellings: dict[str, str] = {}
-    for name, label in indexing.items():
-        first = spellings.setdefault(name.strip().casefold(), name)
-        if indexing[first] != label:
-            yield f"{first!r} and {name!r} are two classes. If they are one, merge their folders."
-    if not sorted_by_us:
-        return
-    names, used = listing.folders, set(map(_top, listing.pictures))
-    if empty := [name for name in names if name not in used]:
-        yield f"folders with no pictures still take up a label: {some(empty)}."
-    if all(map(str.isdecimal, names)) and names != sorted(names, key=int):
-        yield f"names sort as text ({some(names)}). Give class_indexing for another order."

@@ -1,6 +1,7 @@
 """Labels, and the class names that they stand for."""
 
 import os
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
@@ -10,9 +11,11 @@ from numpy.typing import ArrayLike
 
 from ndkit.arguments import Array
 from ndkit.errors import MXNetError
+from ndkit.formats.float32 import changed_by_float32
 
 ClassIndexing = Mapping[str, int] | Sequence[str]
 MAX_CLASSES = 1_000_000
+_MOST_UNUSED = 25_000  # labels that stand for no folder; ImageNet has 21,841 classes
 
 
 def class_name(folder_name: str) -> str:
@@ -23,6 +26,19 @@ def class_name(folder_name: str) -> str:
 def printable(name: str) -> str:
     """A file's name, with any bytes that are not UTF-8 written out, as in \\xe9."""
     return os.fsencode(name).decode(errors="backslashreplace")
+
+
+def in_order(names: Iterable[str]) -> list[str]:
+    """Names sorted as text, except that the numbers in them count by their value.
+
+    >>> in_order(["10", "2", "ant 10", "ant 9", "Zebra"])
+    ['2', '10', 'Zebra', 'ant 9', 'ant 10']
+    """
+
+    def padded(name: str) -> str:
+        return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(40), name)
+
+    return sorted(names, key=lambda name: (padded(name), name))
 
 
 def indexing(classes: ClassIndexing) -> dict[str, int]:
@@ -53,13 +69,31 @@ def names_in_order(labels: Mapping[str, int]) -> list[str]:
     return ["/".join(names.get(label, [str(label)])) for label in range(max(names) + 1)]
 
 
+def named(classes: Sequence[str]) -> list[int]:
+    """The labels that deserve a row in a table even if no picture has them: not a long gap's."""
+    few = len(classes) <= 1000
+    return [label for label, name in enumerate(classes) if few or name != str(label)]
+
+
 def tidy(labels: ArrayLike) -> Array:
-    """One whole number for each picture becomes int32 (N,). Anything else becomes float32."""
+    """One whole number for each picture becomes int32 (N,). Anything else becomes float32.
+
+    Labels that those would change get 64 bits.
+
+    >>> [tidy(labels).dtype.name for labels in ([1.0], [0.5], [2**31], [[2**24 + 1, 0.5]])]
+    ['int32', 'float32', 'int64', 'float64']
+    """
     array = np.asarray(labels)
+    if array.dtype.kind not in "biuf":
+        raise MXNetError(f"Labels must be numbers of up to 64 bits, not {array.ravel()[:3]}.")
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
-    whole = array.ndim == 1 and (abs(array) < 2.0**31).all() and (array == array // 1).all()
-    return array.astype(np.int32 if whole else np.float32)
+    if array.ndim == 1 and (array.dtype.kind != "f" or (array == np.floor(array)).all()):
+        low, high = array.min(initial=0).item(), array.max(initial=0).item()
+        for dtype in (np.int32, np.int64):
+            if np.iinfo(dtype).min <= low and high <= np.iinfo(dtype).max:
+                return array.astype(dtype)
+    return array if changed_by_float32(array).any() else array.astype(np.float32)
 
 
 def are_classes(labels: Array) -> bool:
@@ -70,7 +104,7 @@ def are_classes(labels: Array) -> bool:
 
 def names_from_paths(paths: Iterable[str], labels: Array) -> list[str] | None:
     """The folders' names, if each folder has one label and each label one folder."""
-    if not are_classes(labels):
+    if not are_classes(labels) or labels.max() > len(labels) + _MOST_UNUSED:
         return None
     folders = (path.rpartition("/")[0].rpartition("/")[2] for path in paths)
     pairs = set(zip(map(class_name, folders), labels.tolist(), strict=True))

@@ -1,100 +1,101 @@
-"""Finding the pictures in a folder, and judging whether it has a folder for each class."""
+"""What is in a folder: its folders, its pictures, and why each other file is not a picture."""
 
 import os
-from collections import defaultdict
-from pathlib import Path, PurePosixPath
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from pathlib import Path
 
-from ndkit.dataset.sources.labels import printable
+from ndkit.dataset.sources.labels import class_name
 from ndkit.errors import FormatError
-from ndkit.formats.picture import SUFFIXES
+from ndkit.formats import kinds
 
+MAX_DEPTH = 32
+HIDDEN = "it is hidden, or belongs to the system"
 _CLUTTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "@eadir", "icon\r"}
-_SPLITS = {"train", "training", "val", "valid", "validation", "test", "testing"}
-_MAX_DEPTH = 32
+_CLUTTER |= {"$recycle.bin", "system volume information", "lost+found"}
 
 
 class Listing:
-    """Everything under `root` that is not hidden, as sorted relative paths with "/" in them."""
+    """A folder, which is read once, when it is first asked about. `only` picks names in it."""
 
-    def __init__(self, root: str | os.PathLike[str]) -> None:
-        self.root = Path(root).expanduser().absolute()
-        if not self.root.is_dir():
-            raise FormatError(f"There is no folder {self.root}. Check the path.")
-        self.folders: list[str] = []  # only those directly in the root
-        self.pictures: list[str] = []
-        self.others: list[str] = []
-        self._walk("", (self.root.resolve(),))
+    def __init__(
+        self,
+        root: Path,
+        only: Callable[[str], object] | None = None,
+        above: tuple[Path, ...] = (),
+    ) -> None:
+        self.root, self.name = root, class_name(root.name)
+        self._only, self._above = only, above
 
-    def _walk(self, prefix: str, above: tuple[Path, ...]) -> None:
-        if len(above) > _MAX_DEPTH:
-            raise FormatError(f"{self.root} has folders nested over {_MAX_DEPTH} deep, the limit.")
-        with os.scandir(self.root / prefix) as entries:
-            found = sorted((entry.name, _is_folder(entry)) for entry in entries)
-        for name, is_folder in found:
+    @cached_property
+    def folders(self) -> list["Listing"]:
+        """The folders that are directly in this one."""
+        return [entry for entry in self._contents[0] if isinstance(entry, Listing)]
+
+    @cached_property
+    def filled(self) -> list["Listing"]:
+        """Those of `folders` that hold a picture, at any depth."""
+        return [folder for folder in self.folders if folder.loose or folder.filled]
+
+    @cached_property
+    def loose(self) -> list[str]:
+        """The names of the pictures that are directly in this folder."""
+        return [entry for entry in self._contents[0] if isinstance(entry, str)]
+
+    @property
+    def others(self) -> dict[str, str]:
+        """Everything else that is directly in this folder, with the reason."""
+        return self._contents[1]
+
+    @cached_property
+    def count(self) -> int:
+        """How many pictures it holds, at any depth."""
+        return len(self.loose) + sum(folder.count for folder in self.filled)
+
+    @property
+    def pictures(self) -> list[str]:
+        """Every picture at any depth, as sorted relative paths with "/" in them."""
+        paths = []
+        for entry in self._contents[0]:
+            if isinstance(entry, str):
+                paths.append(entry)
+            else:
+                prefix = f"{entry.root.name}/"
+                paths += [prefix + path for path in entry.pictures]
+        return paths
+
+    def walk(self) -> Iterator["Listing"]:
+        """This folder and every folder below it."""
+        yield self
+        for folder in self.folders:
+            yield from folder.walk()
+
+    @cached_property
+    def _contents(self) -> tuple[list["Listing | str"], dict[str, str]]:
+        if len(self._above) > MAX_DEPTH:
+            raise FormatError(f"{self._above[0]} has folders nested over {MAX_DEPTH} deep.")
+        try:
+            with os.scandir(self.root) as scan:
+                found = {entry.name: entry for entry in scan}
+        except OSError as error:
+            raise FormatError(f"{self.root} cannot be read: {error.strerror}.") from error
+        above = (*self._above, self.root.resolve())
+        entries: list[Listing | str] = []
+        others = {}
+        for name in sorted(filter(self._only, found)):
+            # A DirEntry is the quicker, but fails on a link that points to itself.
+            entry = Path(found[name]) if found[name].is_symlink() else found[name]
             if name.startswith(".") or name.lower() in _CLUTTER:
-                continue
-            if not is_folder:
-                is_picture = "." + name.rpartition(".")[2].lower() in SUFFIXES
-                (self.pictures if is_picture else self.others).append(prefix + name)
-            elif (real := (self.root / prefix / name).resolve()) not in above:  # a link may loop
-                if not prefix:
-                    self.folders.append(name)
-                self._walk(f"{prefix}{name}/", (*above, real))
-
-    def deeper_roots(self) -> list[PurePosixPath]:
-        """Where the class folders are, if the root is too high for them; otherwise nothing.
-
-        A class folder may have subfolders, so the root is too high only if it holds splits, or if
-        no picture is directly in a class folder and the subfolders look like the real classes.
-        """
-        holders = {PurePosixPath(f) for f in {p.rpartition("/")[0] for p in self.pictures} if f}
-        shallow = {folder.name for folder in holders if len(folder.parts) == 1}
-        deep: defaultdict[str, list[PurePosixPath]] = defaultdict(list)
-        for folder in holders:
-            if folder.parts[0] not in shallow:
-                deep[folder.parts[0]].append(folder)
-        has_splits = any(name.lower() in _SPLITS for name in deep)
-        branches = len(deep) == 1 or any(len(folders) > 1 for folders in deep.values())
-        if not (has_splits or (branches and not shallow)):
-            return []
-        roots = {folder.parent for folders in deep.values() for folder in folders}
-        return sorted(root for root in roots if roots.isdisjoint(root.parents))
-
-    def check_depth(self, classes_known: bool) -> None:
-        """Refuse a root whose folders are not classes, and say which root to use instead."""
-        if not self.pictures:
-            found = some(self.folders + self.others) or "nothing"
-            raise FormatError(
-                f"{self.root} holds no pictures; it has {found}. It needs a folder for each class, "
-                "such as cats/1.jpg and dogs/1.jpg."
-            )
-        if not any("/" in path for path in self.pictures):
-            raise FormatError(
-                f"{self.root} holds {len(self.pictures)} picture(s) but no class folders. If it is "
-                f"one class, use {self.root.parent}. If not, make a folder for each class."
-            )
-        if classes_known:
-            return
-        if roots := self.deeper_roots():
-            raise FormatError(
-                f"{self.root} holds {some(self.folders)}, but the class folders seem to be deeper. "
-                f"Use {some([str(self.root / root) for root in roots], ' or ')}. If these "
-                "really are the classes, name them with class_indexing (--classes)."
-            )
-        if all(name.lower() in _SPLITS for name in self.folders):
-            raise FormatError(
-                f"{self.root} holds {some(self.folders)}, which sound like splits but have no "
-                "class folders. Sort the pictures into folders such as train/cats and train/dogs. "
-                "If these really are the classes, name them with class_indexing (--classes)."
-            )
-
-
-def _is_folder(entry: os.DirEntry[str]) -> bool:
-    """`is_dir` is the quicker, but fails on a link that points to itself."""
-    return Path(entry).is_dir() if entry.is_symlink() else entry.is_dir()
-
-
-def some(names: list[str], joint: str = ", ") -> str:
-    """The first few names, for a message."""
-    more = f" and {len(names) - 5} more" if len(names) > 5 else ""
-    return printable(joint.join(names[:5])) + more
+                others[name] = HIDDEN
+            elif entry.is_file():
+                if reason := kinds.why_no_picture(entry):
+                    others[name] = reason
+                else:
+                    entries.append(name)
+            elif not entry.is_dir():
+                others[name] = "it is a link that leads nowhere, or not an ordinary file"
+            elif Path(entry).resolve() in above:
+                others[name] = "it is a link to a folder above it"
+            else:
+                entries.append(Listing(self.root / name, above=above))
+        return entries, others

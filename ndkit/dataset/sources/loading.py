@@ -2,7 +2,6 @@
 
 import os
 import re
-import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -11,15 +10,15 @@ from typing import Any
 import numpy as np
 
 from ndkit.dataset.pipeline.source import Source
-from ndkit.dataset.sources import classic
+from ndkit.dataset.sources import classic, part_names
 from ndkit.dataset.sources.arrays import ArraySource
-from ndkit.dataset.sources.finding import find_parts, is_pair
+from ndkit.dataset.sources.finding import find_parts, is_pair, text_labels
 from ndkit.dataset.sources.folder import ImageFolderDataset, ImageListDataset
-from ndkit.dataset.sources.labels import ClassIndexing, class_name, indexing
-from ndkit.dataset.sources.listing import Listing, some
+from ndkit.dataset.sources.labels import ClassIndexing
+from ndkit.dataset.sources.layout import Layout
 from ndkit.dataset.sources.records import RecordDataset
 from ndkit.errors import FormatError, MXNetError
-from ndkit.formats import hdf5, lst, npz, pickles
+from ndkit.formats import hdf5, kinds, lst, npz, pickles
 
 AnyPath = str | os.PathLike[str]
 Opener = Callable[..., Source]
@@ -46,28 +45,18 @@ def load(
     .pkl.gz, .npz, .npy, .h5, .rec or .lst file. Images are (H, W, C), RGB or grey, and uint8 unless
     the file holds another dtype. Loading a pickle never runs code from it.
 
-    `usage` picks a part, such as "test"; the default is "train". `labels` is the file of labels
-    for a file that holds only images; for NAME_images.pkl the default is NAME_labels.pkl. `root` is
-    where a .lst file's pictures are. The options, such as `shuffle`, go to the source.
+    `usage` picks a part, such as "test", which also finds Testing or seg_test; the default is
+    "train". `labels` is the file of labels for a file that holds only images; for NAME_images.pkl
+    the default is NAME_labels.pkl. `root` is where a .lst file's pictures are. The options, such as
+    `shuffle` and `class_indexing`, go to the source.
 
     >>> from ndkit import samples
     >>> image, label = load(samples.folder(), usage="test")[0]
     >>> image.dtype, image.shape[2], int(label)
     (dtype('uint8'), 3, 0)
     """
-    found = parts(path, labels, root, options.get("class_indexing"))
-    if usage is None:
-        usage = next((name for name in found if name.lower() in ("train", "training")), None)
-    if not usage and len(found) == 1:
-        (usage,) = found
-    if usage not in found:
-        if list(found) == [""]:
-            raise MXNetError(f"{path} is not divided into parts. Leave usage out.")
-        advice = "Choose one as usage (--usage)."
-        if Path(path).is_dir():
-            advice += " If these are the classes, name them with class_indexing (--classes)."
-        raise MXNetError(f"{path} has the parts {some(list(found))}. {advice}")
-    return found[usage](**options)
+    found = parts(path, labels, root, options.pop("class_indexing", None), usage)
+    return found[part_names.choose(found, usage, path)](**options)
 
 
 def parts(
@@ -75,8 +64,12 @@ def parts(
     labels: AnyPath | None = None,
     root: AnyPath | None = None,
     classes: ClassIndexing | None = None,
+    usage: str | None = None,
 ) -> dict[str, Opener]:
-    """For each part of a stored dataset, a function that opens it. A lone part is called ""."""
+    """For each part of a stored dataset, a function that opens it. A lone part is called "".
+
+    `classes` and `usage` choose between the readings of a folder that has two.
+    """
     if not isinstance(path, str | os.PathLike):
         raise MXNetError(f"Give the path of a folder or a file, not a {type(path).__name__}.")
     path = Path(path).expanduser()
@@ -88,7 +81,7 @@ def parts(
             "Give a part as usage (--usage), and a list's folder as root (--root)."
         )
     if path.is_dir():
-        return _folder_parts(path, classes)
+        return _folder_parts(path, classes, usage)
     if classes is not None:
         raise MXNetError(
             f"class_indexing (--classes) numbers class folders, but {path} has its labels already."
@@ -103,10 +96,17 @@ def parts(
         contents = [contents, _read(labels)]
         if not is_pair(contents):
             raise FormatError(f"{path} must hold only the images, and {labels} only the labels.")
+    found = find_parts(contents, path)
+    texts = text_labels([part.labels for part in found.values()], path)
     return {
-        name: partial(ArraySource, part.images, part.labels, path, classes=part.classes)
-        for name, part in find_parts(contents, path).items()
+        name: partial(ArraySource, part.images, part.labels, path, classes=texts or part.classes)
+        for name, part in found.items()
     }
+
+
+def is_dataset(path: Path) -> bool:
+    """Whether a path is meant for `load`, rather than being one picture."""
+    return path.is_dir() or suffix(path) in kinds.DATASETS or kinds.is_archive(path.name)
 
 
 def suffix(path: Path) -> str:
@@ -119,7 +119,8 @@ def _whole_rec(path: Path, **options: Any) -> Source:
     options.setdefault("decode", True)
     data = RecordDataset(path, **options)
     if (index := path.with_suffix(".idx")).exists():
-        absent = np.setdiff1d([offset for _, offset in lst.read_index(index, str)], data.offsets)
+        listed = [offset for _, offset in lst.read_index(index, str)]
+        absent = np.setdiff1d(listed, np.concatenate([data.offsets, data.pictureless]))
         if absent.size:
             problem = f"{index.name} lists a record here, but there is none. Pack the file again."
             raise data.file.error(absent[0], problem)
@@ -127,10 +128,12 @@ def _whole_rec(path: Path, **options: Any) -> Source:
 
 
 def _read(path: Path) -> Any:
+    if kinds.is_archive(path.name):
+        raise FormatError(f"{path} is an archive. Unzip it, and open the folder that comes out.")
     if suffix(path) not in _READERS:
         raise FormatError(
             f"{path} is not a kind of dataset that ndkit opens. Give a folder, or a file that ends "
-            f"in {', '.join(_READERS)}, .rec or .lst."
+            f"in {', '.join(kinds.DATASETS)}."
         )
     if not path.is_file():
         raise FormatError(f"There is no file {path}. Check the path.")
@@ -146,29 +149,14 @@ def _labels_file(path: Path) -> Path:
     return partner
 
 
-def _folder_parts(folder: Path, known: ClassIndexing | None) -> dict[str, Opener]:
-    if files := classic.mnist_files(folder):
+def _folder_parts(
+    folder: Path, classes: ClassIndexing | None, usage: str | None
+) -> dict[str, Opener]:
+    if classes is None and (files := classic.mnist_files(folder)):
         return {part: partial(classic.MnistDataset, folder, usage=part) for part in files}
-    if batches := classic.cifar_files(folder):
+    if classes is None and (batches := classic.cifar_files(folder)):
         return {part: partial(classic.Cifar10Dataset, folder, usage=part) for part in batches}
-    listing = Listing(folder)
-    holds_classes = known is not None and not set(indexing(known)).isdisjoint(listing.folders)
-    roots = [] if holds_classes else [folder / root for root in listing.deeper_roots()]
-    if not roots:
-        return {"": partial(ImageFolderDataset, folder, decode=True)}
-    inside = tuple(f"{root.relative_to(folder).as_posix()}/" for root in roots)
-    if strays := [path for path in listing.pictures if not path.startswith(inside)]:
-        message = f"In {folder}, pictures outside the class folders are left out: {some(strays)}."
-        warnings.warn(message, stacklevel=4)
-    if len(roots) == 1:
-        name = "" if roots[0].name == "images" else roots[0].name
-        return {name: partial(ImageFolderDataset, roots[0], decode=True)}
-    # One list of classes for all the parts, so that a class which one lacks shifts no labels.
-    classes = sorted({class_name(name) for root in roots for name in Listing(root).folders})
-    shared = os.path.commonpath(roots)
+    layout = Layout(folder, classes, usage)
     return {
-        root.relative_to(shared).as_posix().removesuffix("/images"): partial(
-            ImageFolderDataset, root, decode=True, class_indexing=classes
-        )
-        for root in roots
+        name: partial(ImageFolderDataset, layout, decode=True, usage=name) for name in layout.parts
     }

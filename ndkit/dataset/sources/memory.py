@@ -1,12 +1,14 @@
 """Sources that need no files: arrays, and Python generators."""
 
 import itertools
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from typing import Any
 
 import numpy as np
 
 from ndkit import rng
+from ndkit.arguments import Array
 from ndkit.dataset import stages
 from ndkit.dataset.pipeline.columns import Columns, column_list
 from ndkit.dataset.pipeline.dataset import Dataset
@@ -84,7 +86,7 @@ class GeneratorDataset(Dataset):
         if not (callable(source) or isinstance(source, Iterable | Sized)):
             raise MXNetError(f"GeneratorDataset takes a generator function, not {source!r}.")
         self._source: Any = source
-        self._started = False
+        self._started, self._marks_origins, self._may_vary = False, False, True
         self._shuffles = bool(shuffle)
         self._num_shards, self._shard_id = shard(num_shards, shard_id)
         if isinstance(source, Sized) and not isinstance(source, Dataset):
@@ -96,6 +98,9 @@ class GeneratorDataset(Dataset):
             yield from stages.shuffle(samples, None, run.random("order", self._shard_id))
         else:
             yield from samples
+
+    def _mark_origins(self) -> None:
+        self._marks_origins = True
 
     def _rows(self) -> Iterator[Any]:
         source = self._source
@@ -126,7 +131,7 @@ class GeneratorDataset(Dataset):
                 values = self._values(row)
             except Exception as error:
                 raise failure("GeneratorDataset", name, error) from error
-            yield Sample(values, name)
+            yield Sample(values, name, (_checksum(values),) if self._marks_origins else ())
 
     def _values(self, row: Any) -> tuple[Any, ...]:
         names = self.column_names
@@ -141,3 +146,11 @@ class GeneratorDataset(Dataset):
             )
         # Copies, since a generator may fill the same array again for its next sample.
         return tuple([as_array(value).copy() for value in row])
+
+
+def _checksum(values: tuple[Array, ...]) -> int:
+    """A generator's sample has no place of its own, so it is known by what it holds."""
+    crc = 0
+    for array in values:
+        crc = zlib.crc32(repr(array).encode() if array.dtype.hasobject else array.tobytes(), crc)
+    return crc

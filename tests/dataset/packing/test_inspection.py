@@ -26,7 +26,12 @@ def test_faults_are_found(tree):
         [("test", 1), ("train", 0)]
     ]
     assert len(report.duplicates) == 2
-    for words in ("bad.jpg is a HEIC", "Ignored: b/x.txt", "leak.png = ", "left out: loose.png"):
+    for words in (
+        "bad.jpg is a HEIC",
+        "x.txt: it is not a picture",
+        "leak.png = ",
+        "left out: loose.png",
+    ):
         assert words in str(report)
 
 

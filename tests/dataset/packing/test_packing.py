@@ -125,7 +125,7 @@ def test_several_labels_and_the_users_list_is_kept(pets, tmp_path, suffix):
 
 
 @every_format
-def test_a_failed_or_interrupted_pack_leaves_the_earlier_files(pets, tmp_path, suffix):
+def test_a_failed_or_interrupted_pack_leaves_the_earlier_files(pets, tmp_path, suffix, capsys):
     def interrupt(image):
         if image[0, 0, 1] == 70:
             raise KeyboardInterrupt
@@ -141,8 +141,8 @@ def test_a_failed_or_interrupted_pack_leaves_the_earlier_files(pets, tmp_path, s
         pack(pets, out, (8, 8))
     assert contents(out.parent) == before
     assert threading.active_count() <= threads
-    with pytest.warns(UserWarning, match=r"5\.png"):
-        assert len(pack(pets, out, (8, 8), skip_unreadable=True).skipped) == 1
+    assert len(pack(pets, out, (8, 8), skip_unreadable=True).skipped) == 1
+    assert "5.png is empty" in capsys.readouterr().out
     assert numbers(ds.load(out)) == [0, 1, 2, 3, 4, 6, 7, 8, 9]
 
 
@@ -164,6 +164,10 @@ def test_zero_pictures_is_an_error(tree, tmp_path, suffix):
         ("x.h5", {"size": (4, 4), "mode": "fit"}, "stretch"),
         ("x.h5", {"pass_through": True}, r"only into a \.rec"),
         ("x.rec", {"size": (4, 4), "short_edge": 4}, "not both"),
+        ("x.rec", {"size": (13000, 13000)}, "limit of 150,000,000 pixels"),
+        ("x.h5", {"size": (13000, 13000)}, "limit of 150,000,000 pixels"),
+        ("x.rec", {"short_edge": 12000}, "limit of 150,000,000 pixels"),
+        ("x.rec", {"size": (1, 70000)}, "65,500"),
         ("x.rec", {"quality": 101}, "1 to 100"),
         ("x.rec", {"encoding": "gif"}, "'png' or 'jpg'"),
         ("x.rec", {"train_ratio": 80}, "from 0 to 1"),
@@ -253,11 +257,10 @@ def test_we_read_what_im2rec_packs(mxnet, tree, tmp_path):
     assert sorted(zip(numbers(data), data.labels, strict=True)) == [(0, 0), (1, 0), (2, 1)]
 
 
-def test_the_output_may_not_add_a_class_folder(pets):
-    with pytest.raises(MXNetError, match="would become a class"):
-        pack(pets, pets / "packed/x.rec")
-    assert pack(pets, pets / "x.rec").ignored == []
-    assert "x.rec" in pack(pets, pets / "x.rec").ignored
+def test_an_output_among_the_class_folders_adds_no_class(pets):
+    assert pack(pets, pets / "a/x.rec").ignored == []
+    again = pack(pets, pets / "a/x.rec")
+    assert (again.classes, "a/x.rec" in again.ignored) == (["cat", "狗"], True)
 
 
 def test_a_list_that_was_never_packed_is_not_replaced(pets, tmp_path):
@@ -270,3 +273,9 @@ def test_a_list_that_was_never_packed_is_not_replaced(pets, tmp_path):
 def test_a_mode_needs_a_size(pets, tmp_path):
     with pytest.raises(MXNetError, match="Give size too"):
         pack(pets, tmp_path / "x.rec", short_edge=8, mode="crop")
+
+
+def test_too_much_for_memory_is_refused_before_a_picture_is_read(pets, tmp_path):
+    with ds.watch() as steps, pytest.raises(MXNetError, match=r"8 GiB.*\.h5"):
+        pack(ds.load(pets).subset([0] * 30), tmp_path / "x.npz", (10_000, 10_000))
+    assert steps == []

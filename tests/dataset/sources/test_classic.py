@@ -2,15 +2,18 @@ import gzip
 import hashlib
 import http.server
 import pickle
+import shutil
 import struct
 import tarfile
 import threading
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import ndkit.dataset as ds
+from ndkit import samples
 from ndkit.dataset.sources import downloads
 from ndkit.errors import FormatError, MXNetError
 
@@ -18,6 +21,7 @@ RANDOM = np.random.default_rng(0)
 DIGITS = RANDOM.integers(0, 256, (5, 28, 28), np.uint8)
 PHOTOS = RANDOM.integers(0, 256, (5, 32, 32, 3), np.uint8)
 LABELS = np.array([3, 9, 0, 1, 7], np.uint8)
+FASHION = Path(samples.__file__).parent / "fashion-mnist"
 BATCHES = {"data_batch_1": slice(0, 2), "data_batch_2": slice(2, 3), "test_batch": slice(3, 5)}
 
 
@@ -119,6 +123,8 @@ def mirror(tmp_path, monkeypatch):
         for file in published.checksums:
             checksum = hashlib.md5((served / name / file).read_bytes()).hexdigest()
             monkeypatch.setitem(published.checksums, file, f"md5:{checksum}")
+            plain = hashlib.md5(gzip.decompress((served / name / file).read_bytes())).hexdigest()
+            monkeypatch.setitem(published.unpacked, file, f"md5:{plain}")
 
     class Handler(http.server.SimpleHTTPRequestHandler):
         def log_message(self, *_):
@@ -161,3 +167,25 @@ def test_files_in_root_come_first(mirror, tmp_path):
     assert ds.download("mnist", root) == root
     assert mirror == []
     assert len(ds.load(ds.download("mnist", tmp_path / "empty"))) == 3
+
+
+@pytest.mark.parametrize("pattern", ["*.gz", "t10k-labels*"])
+@pytest.mark.parametrize("unzip", [False, True])
+def test_other_files_in_root_are_refused_and_kept(mirror, tmp_path, pattern, unzip):
+    (root := tmp_path / "mine").mkdir()
+    for path in FASHION.glob(pattern):
+        data = gzip.decompress(path.read_bytes()) if unzip else path.read_bytes()
+        (root / (path.stem if unzip else path.name)).write_bytes(data)
+    before = {path: path.read_bytes() for path in root.iterdir()}
+    with pytest.raises(FormatError, match="not the published file of mnist"):
+        ds.download("mnist", root)
+    assert ({path: path.read_bytes() for path in root.iterdir()}, mirror) == (before, [])
+
+
+def test_other_batches_in_root_are_refused(mirror, tmp_path):
+    with pytest.raises(FormatError, match="not the published file of cifar10"):
+        ds.download("cifar10", write_cifar(tmp_path / "mine", "binary"))
+
+
+def test_clothes_are_known_in_a_folder_of_any_name(tmp_path):
+    assert ds.load(shutil.copytree(FASHION, tmp_path / "mnist")).classes[9] == "Ankle boot"

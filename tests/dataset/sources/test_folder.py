@@ -30,13 +30,14 @@ def test_clutter_is_neither_class_nor_picture(tree):
     assert data.ignored == ["a/notes.txt"]
 
 
-def test_numbers_sort_as_text_with_a_warning_unless_a_list_is_given(tree):
-    root = tree("1/a.png", "2/a.png", "10/a.png")
-    with pytest.warns(UserWarning, match="sort as text"):
-        data = ds.ImageFolderDataset(root)
-    assert "0 = 1, 1 = 10, 2 = 2" in repr(data)
-    data = ds.ImageFolderDataset(root, class_indexing=["1", "2", "10"])
-    assert data.labels.tolist() == [0, 2, 1]
+def test_numbers_in_names_count_by_value_unless_a_list_is_given(tree):
+    root = tree(*(f"{number}/a.png" for number in range(11)))
+    data = ds.ImageFolderDataset(root)
+    assert [int(path.parent.name) for path in data.paths] == data.labels.tolist()
+    assert "0 = 0, 1 = 1, 2 = 2" in repr(data)
+    as_text = ds.ImageFolderDataset(root, class_indexing=sorted(data.classes))
+    assert as_text.labels.tolist() == list(range(11))
+    assert as_text.classes[3] == "2"
 
 
 def test_a_split_that_lacks_a_class_keeps_the_labels(tree):
@@ -59,8 +60,6 @@ def test_a_bad_class_indexing(pets, bad):
     ("files", "opened", "suggested"),
     [
         (["train/a/1.png", "train/b/1.png", "test/a/1.png"], ".", "train"),
-        (["train/a/1.png", "train/b/1.png", "test/1.png"], ".", "train"),
-        (["unzipped/a/1.png", "unzipped/b/1.png"], ".", "unzipped"),
         (["x/images/a/1.png", "x/images/b/1.png", "y/images/a/1.png"], ".", "x/images"),
         (["a/1.png", "b/1.png"], "a", "."),
     ],
@@ -95,10 +94,14 @@ def test_no_pictures_says_what_is_there(tree):
         ds.ImageFolderDataset(tree("a/1.dng"))
 
 
-@pytest.mark.parametrize(("extra", "message"), [("x.png", r"left out: x\.png"), ("b/x.txt", ": b")])
-def test_surprises_are_warned_of(tree, extra, message):
-    with pytest.warns(UserWarning, match=message):
-        assert len(ds.ImageFolderDataset(tree("a/1.png", extra))) == 1
+@pytest.mark.parametrize(
+    ("extra", "message"),
+    [("x.png", "left out: x.png"), ("b/x.txt", "classes: b"), ("a/x.CR2", "left out: a/x.CR2")],
+)
+def test_surprises_get_a_note(tree, extra, message, capsys):
+    data = ds.ImageFolderDataset(tree("a/1.png", extra))
+    assert (len(data), data.classes, data.ignored) == (1, ["a"], [extra])
+    assert message in capsys.readouterr().out
 
 
 def test_a_link_that_loops_is_not_followed(pets):
@@ -117,14 +120,15 @@ def test_one_grey_picture_does_not_break_a_batch(tree):
         assert images.shape == (2, 10, 20, channels)
 
 
-def test_a_bad_file_is_named_checked_for_or_skipped(pets):
+def test_a_bad_file_is_named_checked_for_or_skipped(pets, capsys):
     (pets / "cat/3.png").write_bytes((pets / "cat/3.png").read_bytes()[:50])
     with pytest.raises(FormatError, match=r"3\.png is damaged"):
         list(ds.ImageFolderDataset(pets, decode=True, num_parallel_workers=2))
     with pytest.raises(FormatError, match=r"(?s)1 of 10.*3\.png"):
         ds.ImageFolderDataset(pets, check=True)
-    with pytest.warns(UserWarning, match=r"3\.png"):
-        data = ds.ImageFolderDataset(pets, decode=True, skip_unreadable=True)
+    data = ds.ImageFolderDataset(pets, decode=True, skip_unreadable=True)
+    assert re.match(r"Note: Left out 1 of 10.*\n.*3\.png is damaged", capsys.readouterr().out)
+    assert list(data.left_out) == [str(pets / "cat/3.png")]
     assert [image[0, 0, 1] // 10 for image, _ in data] == [0, 1, 2, 4, 5, 6, 7, 8, 9]
     assert len(data.skipped) == 1
     assert len(data) == len(data.labels) == len(data.paths) == 9
@@ -155,15 +159,9 @@ def test_splits_without_class_folders_are_not_taken_for_classes(tree):
     assert len(ds.load(root, class_indexing=["train", "test"])) == 3
 
 
-def test_pictures_beside_the_only_split_are_reported(tree):
-    with pytest.warns(UserWarning, match=r"left out: test/1\.jpg"):
-        assert len(ds.load(tree("train/a/1.jpg", "train/b/1.jpg", "test/1.jpg"))) == 2
-
-
-def test_one_class_spelt_two_ways_warns(tree):
-    root = tree("train/Cat/1.jpg", "train/dog/1.jpg", "test/cat/1.jpg", "test/dog/1.jpg")
-    with pytest.warns(UserWarning, match="'Cat' and 'cat' are two classes"):
-        ds.load(root)
+def test_pictures_beside_the_only_split_are_reported(tree, capsys):
+    assert len(ds.load(tree("train/a/1.jpg", "train/b/1.jpg", "test/1.jpg"))) == 2
+    assert "left out: test/1.jpg" in capsys.readouterr().out
 
 
 @pytest.mark.skipif(os.name == "nt", reason="links need special rights")

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import ndkit.dataset as ds
+from ndkit import recordio
 from ndkit.errors import FormatError, MXNetError
 
 IMAGES = np.arange(2 * 5 * 6 * 3, dtype=np.uint8).reshape(2, 5, 6, 3)
@@ -145,9 +146,9 @@ def test_hdf5_does_not_lead_to_other_files_or_claim_huge_arrays(tmp_path):
 def test_wrong_paths_and_options(tmp_path, load):
     with pytest.raises(FormatError, match="no file or folder"):
         ds.load(tmp_path / "absent.h5")
-    (tmp_path / "x.zip").touch()
+    (tmp_path / "x.csv").touch()
     with pytest.raises(FormatError, match=r"ends in \.pkl"):
-        ds.load(tmp_path / "x.zip")
+        ds.load(tmp_path / "x.csv")
     with pytest.raises(MXNetError, match="cannot use channels"):
         load((IMAGES, LABELS), channels=1)
     assert load((IMAGES, LABELS), num_shards=2, shard_id=1).labels.tolist() == [0]
@@ -168,3 +169,73 @@ def test_options_that_cannot_apply_are_refused(pets, tmp_path):
         ds.load(tmp_path / "x.rec", class_indexing=["a", "b"])
     with pytest.raises(MXNetError, match="Did you mean 'channels'"):
         ds.load(pets, chanels=1)
+
+
+def test_text_labels_have_one_numbering_in_all_parts(load):
+    contents = {"x_train": IMAGES, "y_train": ["10", "2"], "x_test": TEST[0], "y_test": ["10"]}
+    train, test = load(contents), load(contents, usage="test")
+    assert (train.classes, train.labels.tolist()) == (["2", "10"], [1, 0])
+    assert (test.classes, test.labels.tolist()) == (["2", "10"], [1])
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [2**31 + 1, 0],
+        [-(2**31), 2**31 - 1],
+        [2**53 + 1, 1],
+        np.array([2**64 - 1, 0], np.uint64),
+        [[2**24 + 1, 1], [2, 3]],
+        [1_700_000_000.5, 0.25],
+        [1e39, 1e-60],
+    ],
+)
+@pytest.mark.filterwarnings("error")
+def test_no_label_is_rounded_or_wrapped(load, tmp_path, labels):
+    data, exact = load((IMAGES, np.array(labels))), np.array(labels).tolist()
+    assert data.labels.tolist() == exact
+    for suffix in (".npz", ".h5", ".pkl"):
+        ds.pack(data, tmp_path / f"packed{suffix}", progress=False)
+        assert ds.load(tmp_path / f"packed{suffix}").labels.tolist() == exact
+    with pytest.raises(MXNetError, match=r"float32.*\.h5"):
+        ds.pack(data, tmp_path / "packed.rec", progress=False)
+
+
+def test_a_list_of_labels_that_no_dtype_holds(load):
+    for labels in ([2**70, 0], [2**53 + 1, 0.5]):
+        with pytest.raises(FormatError, match="64 bits"):
+            load((IMAGES, labels))
+
+
+def test_a_lists_labels_and_ids_are_exact(pets, tmp_path):
+    listed = tmp_path / "mine.lst"
+    listed.write_text(f"{2**63 + 1}\t0.0000001\tcat/0.png\n1\t0.12345678\tcat/1.png\n")
+    ds.pack(listed, tmp_path / "x.rec", root=pets, progress=False)
+    for data in (ds.load(tmp_path / "x.rec"), ds.load(tmp_path / "x.lst", root=pets)):
+        assert data.ids.tolist() == [2**63 + 1, 1]
+        assert np.array_equal(data.labels, np.float32([1e-7, 0.12345678]))
+    listed.write_text(f"0\t{2**53 + 1}\tcat/0.png\n")
+    with pytest.raises(FormatError, match=r"line 1.*too many digits"):
+        ds.load(listed, root=pets)
+
+
+@pytest.mark.parametrize("label", [999_999, 10**9])
+def test_a_huge_label_makes_no_huge_table(pets, tmp_path, label):
+    (tmp_path / "x.lst").write_text(f"0\t0\tcat/0.png\n1\t{label}\t狗/0 a.png\n", "utf-8")
+    data = ds.load(tmp_path / "x.lst", root=pets)
+    assert (data.labels.tolist(), data.classes) == ([0, label], None)
+    report = ds.inspect(pets, class_indexing={"cat": 0, "狗": 99_999})
+    assert [part.counts for part in report.parts.values()] == [{0: 6, 99_999: 4}]
+
+
+def test_a_face_datasets_index_records_are_not_pictures(tmp_path, capsys):
+    header = recordio.IRHeader
+    with recordio.MXIndexedRecordIO(tmp_path / "x.idx", tmp_path / "x.rec", "w") as file:
+        file.write_idx(0, recordio.pack(header(0, [3, 5], 0, 0), b""))
+        for key in (1, 2):
+            file.write_idx(key, recordio.pack_img(header(0, key + 6, key, 0), IMAGES[0]))
+        file.write_idx(3, recordio.pack(header(0, [1, 3], 3, 0), b""))
+    data = ds.load(tmp_path / "x.rec")
+    assert [(image.shape, label) for image, label in data] == [((5, 6, 3), 7), ((5, 6, 3), 8)]
+    assert list(data.left_out.values()) == ["it holds no picture"] * 2
+    assert "2 record(s) with no picture" in capsys.readouterr().out

@@ -8,9 +8,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from ndkit import dataset as ds
 from ndkit.arguments import one_of
-from ndkit.dataset.sources.classic import cifar_files, mnist_files
+from ndkit.dataset.sources.classic import cifar_files, mnist_files, recognised
+from ndkit.errors import FormatError
 from ndkit.gluon.data.dataset import Dataset
 from ndkit.ndarray import NDArray
 
@@ -34,6 +37,11 @@ class _Published(Dataset):
         if usage not in (cifar_files if is_cifar else mnist_files)(folder):
             folder = ds.download(self._name, root)
         source = (ds.Cifar10Dataset if is_cifar else ds.MnistDataset)(folder, usage=usage)
+        if (found := recognised(np.asarray(source.labels))) not in (None, self._name):
+            raise FormatError(
+                f"{folder.absolute()} holds {found}, not {self._name}; their files have the same "
+                "names. Keep each of them in a folder of its own."
+            )
         self._data, self._label = NDArray(source.images), source.labels
         self._transform = transform
 
@@ -71,19 +79,23 @@ class CIFAR10(_Published):
 class ImageFolderDataset(Dataset):
     """A folder with a folder for each class: uint8 (H, W, 3) pictures, or (H, W, 1) with flag=0.
 
-    `synsets` lists the classes' names, and `items` each file with its label.
+    `synsets` lists the classes' names, and `items` each file with its label. `options`, such as
+    `class_indexing`, `usage` and `skip_unreadable`, are those of `dataset.ImageFolderDataset`.
     """
 
     def __init__(
-        self, root: str | os.PathLike[str], flag: int = 1, transform: Transform = None
+        self,
+        root: str | os.PathLike[str],
+        flag: int = 1,
+        transform: Transform = None,
+        **options: Any,
     ) -> None:
         one_of("flag", flag, (0, 1))
-        self._source = ds.ImageFolderDataset(root, decode=True, channels=3 if flag else 1)
+        self._source = ds.ImageFolderDataset(root, True, channels=3 if flag else 1, **options)
         self._transform = transform
         self.synsets = self._source.classes
-        self.items = [
-            (str(path), int(self._source.label(idx))) for idx, path in enumerate(self._source.paths)
-        ]
+        labels = np.asarray(self._source.labels).tolist()
+        self.items = list(zip(map(str, self._source.paths), labels, strict=True))
 
     def __getitem__(self, idx: int) -> Any:
         pixels, label = self._source[idx]

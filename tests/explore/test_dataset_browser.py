@@ -1,3 +1,7 @@
+import re
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -44,7 +48,7 @@ def test_paging_and_filtering():
 def test_problem_files():
     browser = explore.DatasetBrowser()
     browser.preset("Problem files")
-    assert browser.gallery.labels == ["00.jpg", "cut short.jpg", "IMG_0002.jpg"]
+    assert browser.gallery.labels == ["00.jpg", "cut short.jpg", "IMG_0002.jpg", "test: copy.jpg"]
     assert "same pixels as test" in browser.details.html
     browser.set(picked=2)
     assert "HEIC" in browser.details.html
@@ -100,3 +104,57 @@ def test_mistakes():
     for wrong in (3, [], "no such folder"):
         with pytest.raises(MXNetError):
             explore.DatasetBrowser(wrong)
+
+
+@pytest.fixture
+def photos(tmp_path, monkeypatch):
+    """The sample folder, by a relative path."""
+    monkeypatch.chdir(tmp_path)
+    return Path(shutil.copytree(samples.folder(), "photos"))
+
+
+def test_a_bad_file_in_another_split_is_shown_by_its_true_path_until_mended(photos):
+    bad = photos / "test/cat/01.jpg"
+    good = bad.read_bytes()
+    browser = explore.DatasetBrowser("photos")
+    browser.preset("Problem files")
+    assert "No problems" in browser.details.html
+    assert "Click one" not in browser.presets["Problem files"].note
+    bad.write_bytes(good[:900])
+    browser.preset("Problem files")
+    assert (browser.state["part"], browser.gallery.labels) == ("train", ["test: 01.jpg"])
+    assert Path(re.search(r">([^<>]+) is damaged", browser.details.html)[1]) == bad
+    bad.write_bytes(good)
+    browser.preset("Problem files")
+    assert (browser.error, browser.places) == (None, [])
+
+
+def test_files_that_come_go_or_change_are_noticed(photos):
+    browser = explore.DatasetBrowser(photos)
+    (photos / "train/astronaut/00.jpg").write_bytes(picture.encode(np.zeros((9, 9), np.uint8)))
+    browser.set(fit="pad")
+    assert browser.gallery.pictures[0].max() == 0
+    (photos / "train/cat/00.jpg").unlink()
+    (photos / "test").rename(photos / "val")
+    browser.set(fit="crop")
+    assert (browser.error, browser.part.options) == (None, ("train", "val"))
+    assert "71 of 71" in browser.details.html
+
+
+def test_a_preset_keeps_the_split_and_is_true_of_it():
+    browser = explore.DatasetBrowser(samples.folder())
+    browser.preset("Smallest class")
+    assert browser.state["class_name"] == "galaxies"
+    browser.set(part="test")
+    for name in browser.presets:
+        browser.preset(name)
+        assert browser.state["part"] == "test"
+    assert "No class is smaller" in browser.presets["Smallest class"].note
+    assert "square already" in explore.DatasetBrowser((IMAGES[:, :6], LABELS)).presets["Pad"].note
+
+
+def test_the_code_shows_the_problems_of_every_split(monkeypatch):
+    browser = explore.DatasetBrowser()
+    browser.preset("Problem files")
+    first, twin = pictures_from_code(browser, monkeypatch)
+    assert np.array_equal(first, twin)

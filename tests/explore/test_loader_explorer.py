@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -5,6 +7,7 @@ import ndkit.dataset as ds
 from ndkit import MXNetError, recordio, samples
 from ndkit import transforms as T
 from ndkit.explore import LoaderExplorer
+from ndkit.explore.parts import Gallery
 from ndkit.formats import picture
 
 
@@ -31,8 +34,8 @@ def tiny_rec(tmp_path):
 
 def assert_code_reproduces(explorer, **names):
     exec(explorer.code(), names)
-    assert np.array_equal(names["batch"].data[0].asnumpy(), explorer.batch.data[0].asnumpy())
-    assert np.array_equal(names["batch"].index, explorer.batch.index)
+    assert np.array_equal(names["shown"].data[0].asnumpy(), explorer.batch.data[0].asnumpy())
+    assert np.array_equal(names["shown"].index, explorer.batch.index)
 
 
 def test_presets_show_what_their_notes_say(explorer):
@@ -84,3 +87,30 @@ def test_own_dataset(tmp_path, monkeypatch):
     assert_code_reproduces(LoaderExplorer(data), data=data)
     with pytest.raises(MXNetError, match="no stages"):
         LoaderExplorer(ds.load(samples.folder() / "test").batch(2))
+
+
+def test_the_code_prints_the_numbers_on_the_screen(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    data = samples.fashion_mnist(train=False)[:402]
+    explorer = LoaderExplorer(data)
+    explorer.set(parts=2, part=1, batch=2, batch_size=8)
+    exec(explorer.code(), {"data": data})
+    *printed, _pad = re.findall(r"\d+", capsys.readouterr().out)
+    assert printed == [label.split()[0] for label in explorer.find(Gallery)[0].labels]
+    assert set(map(int, printed)) <= set(explorer.parts[1])
+    assert "part 1: 202–400" in explorer.html()
+
+
+def test_presets_that_a_file_cannot_show_are_left_out(tiny_rec):
+    assert list(LoaderExplorer(tiny_rec).presets) == ["Last batch", "Slow loader", "Slow step"]
+    mixed = LoaderExplorer(samples.fashion_mnist(train=False)[:26])
+    assert "No shuffle" not in mixed.presets
+    mixed.preset("Last batch")
+    assert mixed.batch.pad > 0
+
+
+def test_bad_files_get_a_note_and_times_are_marked_as_rounded(capsys):
+    explorer = LoaderExplorer(samples.folder(messy=True))
+    assert "Left out 2 of 40 pictures" in explorer.html()
+    assert "<output>≈" in explorer.html()
+    assert capsys.readouterr() == ("", "")

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import ndkit.dataset as ds
+from ndkit.dataset.sources.loading import is_dataset
 from ndkit.explore.parts import load_picture
 from ndkit.explore.parts.examples import examples
 from ndkit.transforms import Inter, Resize
@@ -17,7 +18,6 @@ SHORT_EDGE = 128
 STUDIO = "where studio = explore.AugmentationStudio(...)"
 
 _SHRINK = Resize(SHORT_EDGE, Inter.AREA)
-_PACKED = (".gz", ".h5", ".hdf5", ".lst", ".npy", ".npz", ".p", ".pickle", ".pkl", ".rec")
 _FROM_MEMORY = f"pictures = studio.pictures  # {STUDIO}"
 
 
@@ -37,7 +37,7 @@ class Pictures(NamedTuple):
 def gather(data: object) -> Pictures:
     """From a picture's path or array, a dataset or its path, or None for a sample photo."""
     path = Path(data).expanduser() if isinstance(data, str | os.PathLike) else None
-    if path and (path.is_dir() or path.suffix.lower() in _PACKED):
+    if path and is_dataset(path):
         return _from_dataset(path)
     if isinstance(data, ds.Dataset):
         return _from_dataset(data)

@@ -2,9 +2,9 @@
 
 import itertools
 import os
-import warnings
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import cv2
@@ -15,7 +15,10 @@ from ndkit.arguments import Array
 from ndkit.dataset import Dataset, NumpySlicesDataset, Source
 from ndkit.dataset.packing.inspection import examine, open_parts, stored_image
 from ndkit.dataset.pipeline.sample import as_array
+from ndkit.dataset.sources import notes
+from ndkit.dataset.sources.folder import FileSource
 from ndkit.dataset.sources.labels import are_classes, tidy
+from ndkit.dataset.sources.listing import Listing
 from ndkit.errors import FormatError, MXNetError
 from ndkit.explore.parts import shrink
 from ndkit.formats import picture
@@ -24,6 +27,7 @@ from ndkit.viz.pixels import Pixels, as_hwc, to_pixels
 MOST_FROM_A_STREAM = 1000
 _MOST_BYTES_FROM_A_STREAM = 2**29
 _PREVIEW_SIDE = 256
+_PREVIEWS_KEPT = 72
 
 
 class Preview(NamedTuple):
@@ -38,38 +42,100 @@ class Shelf:
 
     def __init__(self, data: Any) -> None:
         self.path = samples.folder(messy=True) if data is None else data
+        self._preview = lru_cache(_PREVIEWS_KEPT)(_preview)
+        self._problems: dict[tuple[str, int], str] | None = None
+        self._examined: object = None  # the state of the files in which those were found
         if isinstance(self.path, str | os.PathLike):
-            with warnings.catch_warnings(record=True) as caught:
-                warnings.simplefilter("always", UserWarning)
-                self.parts = open_parts(self.path)
-            self.notes = [str(warning.message) for warning in caught]
-        else:
-            self.path, self.parts = None, {"data": _as_source(data)}
-            self.notes = []
-            if self.parts["data"] is not data and not _is_pair(data):
-                self.notes = [f"These are the first {len(self.parts['data']):,} of one pass."]
-        self.names = {part: _class_names(source) for part, source in self.parts.items()}
+            self.root = Path(self.path).expanduser().absolute()
+            self.open()
+            return
+        self.path, self._watched, self._opened = None, list[Path](), _state([])
+        self._hold({"data": _as_source(data)}, [])
+        if self.parts["data"] is not data and not _is_pair(data):
+            self.notes = [f"These are the first {len(self.parts['data']):,} of one pass."]
+
+    def open(self) -> None:
+        """Forget what was found in the files, and list them again."""
+        self._preview.cache_clear()
+        self._problems = None
+        if self.path is None:
+            return
+        with notes.collected() as noted:
+            self._hold(open_parts(self.root), noted)
+        # Adding, removing or renaming a file changes its folder's time.
+        below = Listing(self.root).walk() if self.root.is_dir() else ()
+        self._watched = [self.root, *(folder.root for folder in below)]
+        self._opened = _state(self._watched)
+
+    def keep_up(self) -> None:
+        """List the files again if some have come or gone."""
+        if _state(self._watched) != self._opened:
+            self.open()
 
     def preview(self, part: str, position: int) -> Preview:
         source = self.parts[part]
-        try:
-            image = stored_image(source, source.indices[position], at_least=_PREVIEW_SIDE)
-        except FormatError as error:
-            cross = np.full((96, 96, 3), 128, np.uint8)
-            cv2.drawMarker(cross, (48, 48), (170, 20, 20), cv2.MARKER_TILTED_CROSS, 50, 8)
-            return Preview(cross, str(error))
-        return Preview(shrink(to_pixels(image), _PREVIEW_SIDE))
+        index = int(source.indices[position])
+        return self._preview(source, index, _state(_files(source, [index])))
 
-    @cached_property
-    def problems(self) -> dict[str, dict[int, str]]:
-        """For each part, what is wrong at each position. This reads every picture, once."""
-        report = examine(self.parts)
-        found = {name: dict(part.unreadable) for name, part in report.parts.items()}
-        for first, second, *rest in report.duplicates:
-            for place in (first, second, *rest):
-                twin = second if place is first else first
-                found[place.part][place.position] = f"It has the same pixels as {twin.name}."
-        return found
+    def problems(self, before_reading: Callable[[], object]) -> dict[tuple[str, int], str]:
+        """What is wrong at each (part, position). Every picture is read, if any has changed."""
+        state = [_state(_files(source, source.indices)) for source in self.parts.values()]
+        if self._problems is None or state != self._examined:
+            before_reading()
+            report = examine(self.parts)
+            found = {
+                (name, position): reason
+                for name, part in report.parts.items()
+                for position, reason in part.unreadable.items()
+            }
+            for group in report.duplicates:
+                for place in group:  # groups go split by split, so a leak shows at their ends
+                    twin = group[-1] if place.part == group[0].part else group[0]
+                    twin = group[0] if twin is place else twin
+                    found[place.part, place.position] = f"It has the same pixels as {twin.name}."
+            self._problems, self._examined = dict(sorted(found.items())), state
+        return self._problems
+
+    def as_typed(self, text: str) -> str:
+        """The text with shorter paths: as the user's relative one begins, or else from it on."""
+        if self.path is None or not self.root.is_dir():
+            return text
+        typed = Path(self.path)
+        start = "" if typed.expanduser().is_absolute() or not typed.parts else f"{typed}{os.sep}"
+        root = self.root.resolve() if ".." in self.root.parts else self.root
+        return text.replace(f"{root}{os.sep}", start)
+
+    def _hold(self, parts: dict[str, Source], noted: list[str]) -> None:
+        self.parts, self.notes = parts, noted
+        self.names = {part: _class_names(source) for part, source in parts.items()}
+
+
+def _files(source: Source, indices: Iterable[int]) -> Iterable[str]:
+    if not isinstance(source, FileSource):
+        return ()
+    return (f"{source.root}{os.sep}{source.files[index]}" for index in indices)
+
+
+def _state(paths: Iterable[str | Path]) -> int:
+    """A number that changes when one of these files or folders does."""
+    state = 0
+    for path in paths:
+        try:
+            status = os.stat(path)  # noqa: PTH116 (there may be very many)
+            state = hash((state, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+        except OSError:
+            state = hash((state, None))
+    return state
+
+
+def _preview(source: Source, index: int, _state_of_file: int) -> Preview:
+    try:
+        image = stored_image(source, index, at_least=_PREVIEW_SIDE)
+    except FormatError as error:
+        cross = np.full((96, 96, 3), 128, np.uint8)
+        cv2.drawMarker(cross, (48, 48), (170, 20, 20), cv2.MARKER_TILTED_CROSS, 50, 8)
+        return Preview(cross, str(error))
+    return Preview(shrink(to_pixels(image), _PREVIEW_SIDE))
 
 
 def _as_source(data: Any) -> Source:

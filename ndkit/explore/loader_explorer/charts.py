@@ -7,6 +7,7 @@ import numpy as np
 
 from ndkit.arguments import Array
 from ndkit.io.picture_iter import Pictures
+from ndkit.notation.numerals import numeral
 
 MOST_CELLS = 240
 
@@ -23,7 +24,7 @@ CSS = """
   text-align: center; white-space: nowrap; }
 .nd-parts .nd-mine { box-shadow: inset 0 0 0 2px var(--nd-accent); font-weight: 600;
   background: color-mix(in srgb, var(--nd-accent) 22%, var(--nd-page)); }
-.nd-bars { display: grid; grid-template-columns: 6.5em 1fr 3.2em; gap: 0 0.5em; align-items: center;
+.nd-bars { display: grid; grid-template-columns: 6.5em 1fr 3.8em; gap: 0 0.5em; align-items: center;
   font-size: 0.9em; line-height: 1.25; font-variant-numeric: tabular-nums; }
 .nd-bars i { height: 0.8em; min-width: 1px; border-radius: 0.15em; background: var(--nd-accent); }
 .nd-bars .nd-slowest { background: var(--nd-mark); }
@@ -41,12 +42,13 @@ def file_html(
     source: Pictures, parts: Sequence[Array], mine: int, batch: list[int], pad: int
 ) -> str:
     """The records in a row, with arrows at those in the batch and the parts beneath."""
-    count = len(source)
+    count, ids = len(source), source.ids
+    ascending = bool((ids[1:] > ids[:-1]).all())
     cells, hues = [], dict[str, float]()
     for index in np.linspace(0, count - 1, min(count, MOST_CELLS), dtype=int).tolist():
         name = label(source, index)
         hue = hues.setdefault(name, 200 + 137.5 * len(hues))  # neighbours get distant hues
-        title = escape(f"record {index}: {name}")
+        title = escape(f"id {ids[index]}: {name}")
         cells.append(f'<i style="background:hsl({hue} 55% 62%)" title="{title}"></i>')
     for row, index in enumerate(batch):
         kind = "nd-pad" if row >= len(batch) - pad else ""
@@ -54,13 +56,16 @@ def file_html(
     boxes = []
     for number, part in enumerate(parts):
         if len(part):
-            span, kind = f"{part[0]}–{part[-1]}", "nd-mine" if number == mine else ""
+            span = f"{ids[part[0]]}–{ids[part[-1]]}" if ascending else f"{len(part):,} records"
+            kind = "nd-mine" if number == mine else ""
             text = f"part {number}: {span}" if len(part) > count / 6 else span
             boxes.append(
                 f'<div class="{kind}" style="flex-grow:{len(part)}" '
-                f'title="part {number}: {len(part)} records, {span}">{text}</div>'
+                f'title="part {number}: {len(part):,} records">{text}</div>'
             )
     note = f"coloured by class; ▼ is in this batch; part {mine} gets {len(parts[mine]):,}"
+    if not np.array_equal(ids, np.arange(count)):
+        note += "; numbers are ids"
     return (
         _heading(f"The file's {count:,} records", note)
         + f'<div class="nd-file">{"".join(cells)}</div><div class="nd-parts">{"".join(boxes)}</div>'
@@ -72,7 +77,7 @@ def bars_html(title: str, note: str, milliseconds: Mapping[str, float], slowest:
     longest = max(milliseconds.values())
     rows = [
         f'<span>{name}</span><i class="{"nd-slowest" if name == slowest else ""}" '
-        f'style="width:{value / longest:.1%}"></i><output>{value:.1f}</output>'
+        f'style="width:{value / longest:.1%}"></i><output>{numeral(value, 3, places=2)}</output>'
         for name, value in milliseconds.items()
     ]
     return _heading(title, note) + f'<div class="nd-bars">{"".join(rows)}</div>'

@@ -2,22 +2,26 @@
 
 import os
 import warnings
+from html import escape
 from typing import Any
 
 import ipywidgets
 import numpy as np
 
+from ndkit.arguments import Array
+from ndkit.dataset.sources import notes
 from ndkit.explore.loader_explorer import charts
 from ndkit.explore.loader_explorer.measuring import Timings, measure
+from ndkit.explore.loader_explorer.presets import presets_for
 from ndkit.explore.loader_explorer.rec_file import Records
-from ndkit.explore.parts import Explorer, Gallery, Panel, Preset, Stepper, column, row
+from ndkit.explore.parts import Explorer, Gallery, Panel, Stepper, column, row
 from ndkit.io import DataBatch, ImageRecordIter
 from ndkit.io.picture_iter import part_of
 from ndkit.io.script import level_arguments
+from ndkit.notation.numerals import numeral, percent
 from ndkit.transforms.levels import GREY
 
 MEAN = {"mean_r": 123.68, "mean_g": 116.779, "mean_b": 103.939}
-LAST = 10**9  # past the last batch of any file
 
 
 class LoaderExplorer(Explorer):
@@ -25,7 +29,8 @@ class LoaderExplorer(Explorer):
 
     `data` is a .rec file, which is read as it is. From a folder, another packed file or a dataset,
     up to 240 pictures are packed into a temporary .rec first. `batch` is the DataBatch shown,
-    `parts` holds each part's record numbers, and `timings` the measured milliseconds.
+    `parts` holds the ids of each part's records, and `timings` the measured milliseconds. A picture
+    is shown with its id, as in `batch.index`.
     """
 
     title = "Loader explorer"
@@ -35,41 +40,10 @@ class LoaderExplorer(Explorer):
     )
     takes = ("folder",)
     css = charts.CSS
-    presets = {  # noqa: RUF012
-        "No shuffle": Preset(
-            "The file is sorted by class, so without shuffling a batch holds one class or two. "
-            "Tick Shuffle.",
-            shuffle=False, level=0,
-        ),
-        "Last batch": Preset(
-            "Every batch has the same size, so the last is filled up from the start. batch.pad "
-            "counts the extras, outlined here. Leave them out when you measure accuracy.",
-            shuffle=False, level=0, batch_size=13, batch=LAST,
-        ),
-        "Four workers": Preset(
-            "Each worker gets one run of the file, and shuffles only within it. A file sorted by "
-            "class must be shuffled when it is packed.",
-            parts=4, part=1, batch_size=6,
-        ),
-        "No .idx": Preset(
-            "Without the .idx, parts are equal in bytes rather than in records, so some workers "
-            "get more pictures than others. Tick the box to compare.",
-            parts=4, part=1, batch_size=6, indexed=False,
-        ),
-        "Slow loader": Preset(
-            "With no threads, loading and training take turns, and level 3 keeps a quick training "
-            "step waiting. Add threads one at a time.",
-            level=3, threads=0, step_ms=10,
-        ),
-        "Slow step": Preset(
-            "Threads load the next batches while the step runs. If the step is the slower of the "
-            "two, a faster loader gains nothing.",
-            step_ms=100,
-        ),
-    }  # fmt: skip
 
     def __init__(self, data: object = None) -> None:
         self._records = Records(data)
+        self.presets = presets_for(self._records)
         self._measured: dict[tuple[int, ...], Timings] = {}
         self.batch: DataBatch | None = None
         self.parts: list[Any] = []
@@ -93,7 +67,7 @@ class LoaderExplorer(Explorer):
         again = self.button("Measure again", self._measured.clear)
         left = column(*settings.values(), again, self._verdict, width=18)
         times = row(column(self._stages), column(self._loop), grow=0)
-        right = column(self._stepper, self._gallery, self._file, times)
+        right = column(self._stepper, self._gallery, self._file, times, *self._notes())
         super().__init__(row(left, right), {**settings, "batch": self._stepper})
 
     @property
@@ -104,12 +78,13 @@ class LoaderExplorer(Explorer):
     def draw(self) -> None:
         part = self.controls["part"]
         part.value = min(part.value, self.state["parts"] - 1)
-        with warnings.catch_warnings(action="ignore"):  # the chart shows an empty part
+        with warnings.catch_warnings(action="ignore"), notes.collected():  # both are on show
             batches = ImageRecordIter(**self._arguments())
             source, count = self._records.source, self.state["parts"]
             by_bytes = "path_imgidx" not in self._arguments()
-            self.parts = [part_of(source, count, i, by_bytes).indices for i in range(count)]
-        self._draw_batch(batches)
+            parts = [part_of(source, count, i, by_bytes).indices for i in range(count)]
+        self.parts = [source.ids[indices] for indices in parts]
+        self._draw_batch(batches, parts)
         key = self._timed_settings()
         if key not in self._measured:
             self._measured[key] = measure(batches.batcher, len(source))
@@ -123,12 +98,12 @@ class LoaderExplorer(Explorer):
                 "import ndkit as mx",
                 *(packing if self._records.code else []),
                 "",
-                "batches = mx.io.ImageRecordIter(",
+                "explored = mx.io.ImageRecordIter(",
                 *arguments,
                 ")",
-                "for number, batch in enumerate(batches):",
-                f"    if number == {self._stepper.value}:",
-                "        print(batch.index, batch.pad)",
+                "for batch_number, shown in enumerate(explored):",
+                f"    if batch_number == {self._stepper.value}:",
+                "        print(shown.index, shown.pad)",
                 "        break",
             ]
         )
@@ -145,22 +120,29 @@ class LoaderExplorer(Explorer):
             arguments |= {"num_parts": state["parts"], "part_index": state["part"]}
         return arguments
 
+    def _notes(self) -> list[Panel]:
+        if not (noted := self._records.notes):
+            return []
+        style = "font-size:0.85em;max-height:2.8em;overflow:auto;overflow-wrap:anywhere"
+        return [Panel(f'<div class="nd-soft" style="{style}">{escape(" ".join(noted))}</div>')]
+
     def _timed_settings(self) -> tuple[int, ...]:
         return tuple(self.state[name] for name in ("batch_size", "level", "threads"))
 
-    def _draw_batch(self, batches: ImageRecordIter) -> None:
+    def _draw_batch(self, batches: ImageRecordIter, parts: list[Array]) -> None:
         source, jobs = self._records.source, batches.jobs
         number = self._stepper.up_to(max(len(jobs) - 1, 0))
         indices, pad = (jobs[number].indices, jobs[number].pad) if jobs else ([], 0)
         part = self.state["part"]
-        self._file.html = charts.file_html(source, self.parts, part, indices, pad)
+        self._file.html = charts.file_html(source, parts, part, indices, pad)
         self.batch = batches.batcher.load(jobs[number]) if jobs else None
         pictures = [] if self.batch is None else self.batch.data[0].asnumpy().transpose(0, 2, 3, 1)
         mean = np.array(list(MEAN.values()), np.float32) + 0.5  # the half rounds
         real = len(indices) - pad
         names = [charts.label(source, index) for index in indices[:real]] + ["(pad)"] * pad
         roomy = len(indices) <= 16
-        labels = [f"{i} {name}" if roomy else i for i, name in zip(indices, names, strict=True)]
+        ids = source.ids[indices].tolist()
+        labels = [f"{i} {name}" if roomy else i for i, name in zip(ids, names, strict=True)]
         self._gallery.columns = min(max(len(indices), 4), 8) if roomy else 11
         pixels = [(picture + mean).astype(np.uint8) for picture in pictures]
         self._gallery.show(pixels, labels, highlight=range(real, len(indices)))
@@ -178,10 +160,11 @@ class LoaderExplorer(Explorer):
             f"with {threads} thread{'s' * (threads != 1)}, on {os.cpu_count()} cores. “Both” is "
             f"not timed: it is {'the longer of the two' if threads else 'their sum'}.</div>"
         )
+        rate = numeral(1000 * self.state["batch_size"] / loop, 3)
         self._verdict.html = (
             f"The bottleneck is the <b>{bottleneck}</b>. The loop would get "
-            f"<b>{1000 * self.state['batch_size'] / loop:,.0f}</b> pictures a second, and wait for "
-            f"data <b>{1 - step / loop:.0%}</b> of the time."
+            f"<b>{rate}</b> pictures a second, and wait for "
+            f"data <b>{percent(1 - step / loop)}</b> of the time."
         )
 
 

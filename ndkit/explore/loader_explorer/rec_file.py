@@ -4,13 +4,13 @@ import math
 import os
 import shutil
 import tempfile
-import warnings
 import weakref
 from pathlib import Path
 from typing import Any
 
 import ndkit.dataset as ds
 from ndkit import samples
+from ndkit.dataset.sources import notes
 from ndkit.dataset.sources.records import RecordDataset
 from ndkit.errors import MXNetError
 
@@ -20,15 +20,17 @@ PACKED = "explorer.rec"
 
 
 class Records:
-    """A .rec file, and the lines of code that lead to it."""
+    """A .rec file, the lines of code that lead to it, and `notes` on what was left out."""
 
     def __init__(self, data: object) -> None:
-        if isinstance(data, str | os.PathLike) and Path(data).suffix.lower() == ".rec":
-            self.path = self.shown_path = Path(data).expanduser()
-            self.code: list[str] = []
-        else:
-            self._pack(data)
-        self.source = RecordDataset(self.path)
+        with notes.collected() as self.notes:
+            if isinstance(data, str | os.PathLike) and Path(data).suffix.lower() == ".rec":
+                self.shown_path = Path(data).expanduser()
+                self.path = self.shown_path.absolute()
+                self.code: list[str] = []
+            else:
+                self._pack(data)
+            self.source = RecordDataset(self.path)
         self.has_index = self.path.with_suffix(".idx").exists()
         self.short_edge = min(self.source.pixels(0).shape[:2])
         self.label_width = self.source.label(0).size
@@ -67,9 +69,8 @@ class Records:
         weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
         self.path, self.shown_path = Path(folder) / PACKED, Path(PACKED)
         options: dict[str, Any] = {"short_edge": SHORT_EDGE, "skip_unreadable": True}
-        with warnings.catch_warnings(action="ignore"):
-            ds.pack(data[::step], self.path, progress=False, **options)
+        ds.pack(data[::step], self.path, progress=False, **options)
         self.code = [
-            f"pictures = {text}" + (f"[::{step}]" if step > 1 else ""),
-            f'ds.pack(pictures, "{PACKED}", short_edge={SHORT_EDGE}, skip_unreadable=True)',
+            f"to_pack = {text}" + (f"[::{step}]" if step > 1 else ""),
+            f'ds.pack(to_pack, "{PACKED}", short_edge={SHORT_EDGE}, skip_unreadable=True)',
         ]

@@ -14,6 +14,7 @@ from ndkit import autograd, gluon, init, nd, rng, samples, training, transforms
 from ndkit.arguments import Array
 from ndkit.context import CPU
 from ndkit.dataset.sources.arrays import ArraySource
+from ndkit.dataset.sources.labels import MAX_CLASSES
 from ndkit.errors import MXNetError
 from ndkit.gluon import nn
 from ndkit.io import DataIter
@@ -42,6 +43,11 @@ def collect(data: Any) -> Labelled:
     for x, y in batches(data if isinstance(data, DataIter) else _as_batches(data), CPU):
         if y.size != len(y) or (y.array % 1 != 0).any() or y.array.min() < 0:
             raise MXNetError("Each picture needs one label: the number of its class, from 0.")
+        if y.array.max() >= MAX_CLASSES:
+            raise MXNetError(
+                f"There is a label {y.array.max():,.0f}, and the limit is {MAX_CLASSES - 1:,}. "
+                "Number the classes 0, 1, 2 and so on."
+            )
         if inputs and x.shape[1:] != inputs[0].shape[1:]:
             raise MXNetError(
                 f"The pictures differ in shape: {inputs[0].shape[1:]} and {x.shape[1:]}. "

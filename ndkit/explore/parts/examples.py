@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import ndkit.dataset as ds
-from ndkit.errors import MXNetError
+from ndkit.dataset.sources.encoded import note_skipped
+from ndkit.errors import FormatError, MXNetError
 from ndkit.transforms import Decode
 
 
@@ -31,16 +32,19 @@ def examples(data: object, count: int, prepare: Callable[[Any], Any]) -> list[Ex
             f"Wanted a dataset, or the path of a folder or packed file, not {type(data).__name__}."
         )
     column = "image" if "image" in dataset.column_names else dataset.column_names[0]
-    found, problem = [], MXNetError("This dataset is empty. Give one with a picture in it.")
+    found, problems = [], []
     for position, read in _readers(dataset, count):
         try:
             row = dict(zip(dataset.column_names, read(), strict=True))
             picture = Decode()(row[column]) if row[column].ndim == 1 else row[column]
             found.append(Example(prepare(picture), _label(row, dataset.classes), position))
         except MXNetError as error:  # one bad file should not close the explorer
-            problem = error
+            problems.append(error)
     if not found:
-        raise problem
+        raise problems[0] if problems else MXNetError("This dataset is empty. Give it a picture.")
+    if problems:
+        causes = [e.__cause__ if isinstance(e.__cause__, FormatError) else e for e in problems]
+        note_skipped(list(map(str, causes)), len(found) + len(problems))
     return found
 
 

@@ -51,7 +51,8 @@ def line(entry: Entry) -> str:
 def _written(label: float) -> str:
     """Six decimals, as im2rec writes, unless float32 would then hold another number."""
     text = f"{label:f}"
-    return text if np.float32(text) == np.float32(label) else str(np.float32(label))
+    is_same = float(text) == label or np.float32(text) == np.float32(label)
+    return text if is_same else str(np.float32(label))
 
 
 def read_index(

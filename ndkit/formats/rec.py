@@ -60,7 +60,8 @@ def stored_labels(label: Any) -> NDArray[np.float32]:
     given = given if given.dtype.kind in "biuf" else given.astype(np.float64)
     if given.size == 0:
         raise MXNetError("A record needs at least one label. Give 0 if the picture has none.")
-    if (changed := changed_by_float32(given)).any():
+    is_a_class = given.ndim == 0 and given.dtype.kind == "i" and abs(given.item()) <= 2**24
+    if not is_a_class and (changed := changed_by_float32(given)).any():
         raise MXNetError(
             f"A .rec holds labels as float32, which would change {given[changed].flat[0]}. Whole "
             "numbers are safe up to 16,777,216. Number the classes from 0, or pack to .h5 or .npz."

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from ndkit.errors import FormatError
 from ndkit.formats import kinds
 
 OUTSIDE = "it is outside the class folders"
+UNSORTED = "its part has no class folders"
 _UNNAMED = re.compile(r"(new|untitled) folder|新建文件夹|未命名文件夹", re.IGNORECASE)
 
 
@@ -88,31 +89,34 @@ class Layout:
     def _account_for_the_rest(self) -> None:
         """List every file that is not a sample, and make a note of what may be a surprise."""
         roots = self._roots.values()
-        in_a_class = {inner for root in roots for sub in root.filled for inner in sub.walk()}
+        unsorted = [error.folder for error in self._unlabelled.values() if error.folder]
+        why = {inner: UNSORTED for folder in unsorted for inner in folder.walk()}
+        why |= {inner: "" for root in roots for sub in root.filled for inner in sub.walk()}
         self.left_out: dict[str, str] = {}
         for folder in self._top.walk():
-            rest = folder.others | dict.fromkeys(
-                () if folder in in_a_class else folder.loose, OUTSIDE
-            )
+            reason = why.get(folder, OUTSIDE)
+            rest = folder.others | dict.fromkeys(folder.loose if reason else (), reason)
             prefix = os.path.join(folder.root, "")  # noqa: PTH118
-            self.left_out |= {prefix + name: reason for name, reason in sorted(rest.items())}
+            self.left_out |= {prefix + name: rest[name] for name in sorted(rest)}
 
-        def tell(what: str, paths: Iterable[str | Path]) -> None:
-            if paths := list(paths):
-                shown = [Path(path).relative_to(self.root).as_posix() for path in paths[:5]]
-                note(f"In {self.root.name}, {what}: {some(shown + [''] * (len(paths) - 5))}.")
+        def because(reason: str) -> list[str]:
+            return [path for path, its in self.left_out.items() if its == reason]
 
-        surprises = {
-            OUTSIDE: "pictures outside the class folders are left out",
-            kinds.OTHER_PICTURE: "pictures of a kind that ndkit cannot read are left out",
-        }
-        for kind, what in surprises.items():
-            tell(what, (path for path, reason in self.left_out.items() if reason == kind))
         unfilled = [sub for root in roots for sub in root.folders if not sub.count]
-        classes = self.class_indexing
-        tell("some classes have no pictures", (f.root for f in unfilled if f.name in classes))
-        others = (folder.root for folder in unfilled if folder.name not in classes)
-        tell("folders with no pictures are not taken for classes", others)
+        kept = [folder for folder in unfilled if folder.name in self.class_indexing]
+        surprises = {
+            "parts that have no class folders are left out": [str(f.root) for f in unsorted],
+            "pictures outside the class folders are left out": because(OUTSIDE),
+            "pictures of a kind that ndkit cannot read are left out": because(kinds.OTHER_PICTURE),
+            "some classes have no pictures": [str(folder.root) for folder in kept],
+            "folders with no pictures are not taken for classes": [
+                str(folder.root) for folder in unfilled if folder not in kept
+            ],
+        }
+        inside = os.path.join(self.root, "")  # noqa: PTH118
+        for what, paths in surprises.items():
+            if shown := [path.removeprefix(inside).replace(os.sep, "/") for path in paths]:
+                note(f"In {self._top.name}, {what}: {some(shown)}.")
 
 
 def _folder(path: str | os.PathLike[str]) -> Path:

@@ -20,11 +20,12 @@ class Listing:
 
     def __init__(
         self,
-        root: Path,
+        root: str | os.PathLike[str],
         only: Callable[[str], object] | None = None,
         above: tuple[Path, ...] = (),
     ) -> None:
-        self.root, self.name = root, class_name(root.name)
+        self.root = Path(root)
+        self.name = class_name(self.root.name)
         self._only, self._above = only, above
 
     @cached_property

@@ -113,7 +113,7 @@ class Shelf:
 def _files(source: Source, indices: Iterable[int]) -> Iterable[str]:
     if not isinstance(source, FileSource):
         return ()
-    return (f"{source.root}{os.sep}{source.files[index]}" for index in indices)
+    return (os.path.join(source.root, source.files[index]) for index in indices)  # noqa: PTH118
 
 
 def _state(paths: Iterable[str | Path]) -> int:

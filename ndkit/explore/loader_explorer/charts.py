@@ -64,10 +64,11 @@ def file_html(
                 f'title="part {number}: {len(part):,} records">{text}</div>'
             )
     note = f"coloured by class; ▼ is in this batch; part {mine} gets {len(parts[mine]):,}"
+    title = f"The file's {count:,} records"
     if not np.array_equal(ids, np.arange(count)):
-        note += "; numbers are ids"
+        title = f"{count:,} records, by id"
     return (
-        _heading(f"The file's {count:,} records", note)
+        _heading(title, note)
         + f'<div class="nd-file">{"".join(cells)}</div><div class="nd-parts">{"".join(boxes)}</div>'
     )
 

@@ -72,5 +72,6 @@ class Records:
         ds.pack(data[::step], self.path, progress=False, **options)
         self.code = [
             f"to_pack = {text}" + (f"[::{step}]" if step > 1 else ""),
-            f'ds.pack(to_pack, "{PACKED}", short_edge={SHORT_EDGE}, skip_unreadable=True)',
+            f'ds.pack(to_pack, "{PACKED}", short_edge={SHORT_EDGE}, skip_unreadable=True,',
+            "        progress=False)",
         ]

@@ -161,7 +161,7 @@ def test_splits_without_class_folders_are_not_taken_for_classes(tree):
 
 def test_pictures_beside_the_only_split_are_reported(tree, capsys):
     assert len(ds.load(tree("train/a/1.jpg", "train/b/1.jpg", "test/1.jpg"))) == 2
-    assert "left out: test/1.jpg" in capsys.readouterr().out
+    assert "no class folders are left out: test." in capsys.readouterr().out
 
 
 @pytest.mark.skipif(os.name == "nt", reason="links need special rights")

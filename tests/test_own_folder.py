@@ -1,0 +1,71 @@
+"""The lessons that have a MY_FOLDER run on the reader's own, with their training cut short."""
+
+import json
+import shutil
+
+import pytest
+
+from ndkit import samples
+from ndkit.course import lessons
+
+SHORTER = {
+    "LEARNING_RATE, EPOCHS = 0.005, 20": "LEARNING_RATE, EPOCHS = 0.005, 1",
+    "epochs=50": "epochs=2",
+    "ROUNDS = 6": "ROUNDS = 2",
+    "300 if MY_FOLDER": "1 if MY_FOLDER",
+    "SEEDS = [0, 1, 2, 3]": "SEEDS = [0]",
+    "(300 // count + 1)": "1",
+}
+LAYOUTS = {
+    "seg_train": {"train": "seg_train/seg_train", "test": "seg_test/seg_test"},
+    "a class called train": {"train/cat": "wrapper/train", "train/rocket": "wrapper/bus"},
+}
+
+
+def run(number, folder, before_cell=lambda source, names: None):
+    """Run a lesson's cells in this process, and give its variables."""
+    path = lessons.find(lessons.bundled(), number)
+    names = {"__name__": "__main__"}
+    for cell in json.loads(path.read_text("utf-8"))["cells"]:
+        if cell["cell_type"] == "code":
+            source = "".join(cell["source"])
+            source = source.replace("MY_FOLDER = None", f"MY_FOLDER = {str(folder)!r}")
+            for long, short in SHORTER.items():
+                source = source.replace(long, short)
+            before_cell(source, names)
+            exec(source, names)
+    return names
+
+
+def paste_the_explorers_code(source, names):
+    """It may add variables, but must change none of the lesson's."""
+    if source.startswith(("explore.DatasetBrowser(", "explore.LoaderExplorer(")):
+        explorer, before = eval(source, names), dict(names)
+        explorer.preset(list(explorer.presets)[1])
+        exec(explorer.code(), names)
+        assert [name for name, value in before.items() if names[name] is not value] == []
+        names["pasted"] = True
+
+
+@pytest.mark.lesson
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize(
+    ("number", "layout"),
+    [
+        ("06", "seg_train"),
+        ("06", "a class called train"),
+        ("07", "seg_train"),
+        ("09", "a class called train"),
+        ("10", "seg_train"),
+        ("11", "a class called train"),
+    ],
+)
+def test_a_messy_folder_runs_with_a_note(number, layout, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for old, new in LAYOUTS[layout].items():
+        shutil.copytree(samples.folder(messy=True) / old, f"photos/{new}")
+    names = run(number, "photos", paste_the_explorers_code)
+    assert ("pasted" in names) == (number in ("06", "09"))
+    printed = capsys.readouterr()
+    assert "Note: Left out 2 of" in printed.out
+    assert printed.err == ""

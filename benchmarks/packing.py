@@ -67,7 +67,7 @@ def speed(scratch: Path) -> None:
         folder, out = make_folder(scratch / str(count), count, size, classes), scratch / "out.pkl"
         pack = partial(ds.pack, folder, out, (SIDE, SIDE), progress=False)
         rivals = {
-            "scikit-image": partial(pack_with_scikit_image, folder, out),
+            "scikit-image": partial(pack_with_scikit_image, folder, scratch / "peer.pkl"),
             "ndkit": pack,
             "ndkit on one thread": partial(pack, num_parallel_workers=0),
         }

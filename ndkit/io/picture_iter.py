@@ -59,6 +59,18 @@ class Joiner:
     ctx: Context = field(default_factory=cpu)
     _blocks: _Blocks = field(default_factory=_Blocks)
 
+    def __post_init__(self) -> None:
+        """Refuse labels that the batch's dtype would change, beyond a fraction's rounding."""
+        with np.errstate(invalid="ignore"):
+            stored = self.labels.astype(self.label.dtype)
+        must_be_exact = stored.dtype.kind != "f" or self.labels.dtype.kind != "f"
+        changed = (stored != self.labels) & (must_be_exact | (self.labels % 1 == 0))
+        if changed.any():
+            raise MXNetError(
+                f"The label {self.labels[changed][0]} does not fit in {stored.dtype}. Use "
+                "image.ImageIter with dtype='float64', or number the classes from 0."
+            )
+
     def __call__(self, job: Job, samples: Stream) -> DataBatch:
         data = self._blocks.take(self.data.shape, self.data.dtype)
         for sample, place in zip(samples, data, strict=True):

@@ -189,3 +189,11 @@ def test_image_iter_like_mxnet(mxnet, folder, handle):
             assert mine.pad == (0 if handle == "roll_over" else real.pad)
         ours.reset()
         theirs.reset()
+
+
+@pytest.mark.parametrize(("label", "dtype"), [(2**24 + 1, "float32"), (0.5, "int32")])
+def test_a_label_is_never_changed_to_fit(folder, label, dtype):
+    options = {"imglist": [[label, "0.png"]], "path_root": folder}
+    with pytest.raises(mx.MXNetError, match="does not fit"):
+        image.ImageIter(1, (3, 8, 8), dtype=dtype, **options)
+    assert image.ImageIter(1, (3, 8, 8), dtype="float64", **options).next().label[0].item() == label

@@ -15,10 +15,11 @@ def picture(rng, height, width, channels=1):
 random_mirror = Question(
     "random_mirror",
     points=1,
-    cases=lambda rng, size: (picture(rng, 2, size + 1, 1 if size == 1 else 3),),
-    check=Properties(["varies", "repeatable", "outcomes"]),
-    visible=2,
-    hidden=3,
+    cases=lambda rng, size: (picture(rng, *rng.integers(3, 6, 2), 1 + size % 2 * 2),),
+    check=Properties(["varies", "repeatable", "outcomes"], draws=2000),
+    examples=[(picture(np.random.default_rng(0), *shape),) for shape in [(2, 3, 1), (3, 2, 3)]],
+    visible=0,
+    hidden=2,
     forbid=["ndkit.transforms.RandomHorizontalFlip"],
     hints=[
         "Draw one number, and compare it with 0.5.",
@@ -32,7 +33,7 @@ random_mirror = Question(
         ),
         Mistake(
             "Always mirrored",
-            "The network should see the picture both ways round. Draw a number each time.",
+            "The network should also see the picture as it is. Draw a number each time.",
             lambda solution, image: image[:, ::-1],
         ),
     ],
@@ -40,16 +41,17 @@ random_mirror = Question(
 
 
 def picture_and_factor(rng, size):
-    image = picture(rng, size, size + 2)
+    """The factors are fifths, so no result is near a half, where rounding could go either way."""
+    image = picture(rng, *[(1, 3, 1), (2, 4, 1), (3, 2, 3), (2, 3, 3), (4, 5, 3)][size - 1])
     image[0, :2, 0] = rng.integers(0, 30), rng.integers(226, 256)
-    return image, [2.0, 0.5, 1.5, 3.0, 0.25][size - 1]
+    return image, [2.0, 0.6, 1.4, 3.2, 0.2][size - 1]
 
 
 contrast = Question(
     "contrast",
     points=2,
     cases=picture_and_factor,
-    check=Values(atol=1, dtype=True),
+    check=Values(dtype=True),
     hints=[
         "Try np.array([100], np.uint8) - 128. Convert to floats before any arithmetic.",
         "Round and clip while the values are still floats, and convert back last of all.",
@@ -70,6 +72,13 @@ contrast = Question(
             ),
         ),
         Mistake(
+            "Not rounded",
+            "astype drops the fraction, so 99.8 becomes 99. Round first.",
+            lambda solution, image, factor: (
+                (128 + factor * (image - 128.0)).clip(0, 255).astype(np.uint8)
+            ),
+        ),
+        Mistake(
             "Brightness instead of contrast",
             "A value of 128 should stay 128. Multiply the distance from 128, not the value.",
             lambda solution, image, factor: (factor * image).round().clip(0, 255).astype(np.uint8),
@@ -79,9 +88,11 @@ contrast = Question(
 
 
 def picture_and_crop(rng, size):
-    spare_rows, spare_columns = [(1, 2), (2, 2), (0, 3), (2, 1), (3, 0)][size - 1]
+    """Few enough places that each comes often."""
+    spare_rows, spare_columns = [(1, 2), (2, 0), (0, 3), (2, 1), (3, 1)][size - 1]
     height, width = rng.permutation([1, 2, 3])[:2].tolist()
-    return picture(rng, height + spare_rows, width + spare_columns), height, width
+    channels = 3 if size == 2 else 1
+    return picture(rng, height + spare_rows, width + spare_columns, channels), height, width
 
 
 def never_at_the_edge(solution, image, height, width):
@@ -90,11 +101,17 @@ def never_at_the_edge(solution, image, height, width):
     return image[top:, left:][:height, :width]
 
 
+def rounded_position(solution, image, height, width):
+    top = round(T.rng().random() * (image.shape[0] - height))
+    left = round(T.rng().random() * (image.shape[1] - width))
+    return image[top:, left:][:height, :width]
+
+
 random_crop = Question(
     "random_crop",
     points=3,
     cases=picture_and_crop,
-    check=Properties(["shape", "varies", "repeatable", "outcomes"]),
+    check=Properties(["shape", "varies", "repeatable", "outcomes"], draws=1200),
     visible=3,
     hidden=4,
     forbid=["ndkit.transforms.RandomCrop"],
@@ -110,6 +127,12 @@ random_crop = Question(
             never_at_the_edge,
         ),
         Mistake(
+            "The edges come too seldom",
+            "Rounding a random fraction gives the first and last positions only half the chance "
+            "of the others. Draw whole numbers, with integers.",
+            rounded_position,
+        ),
+        Mistake(
             "Height and width swapped",
             "Axis 0 is the height, and axis 1 the width.",
             lambda solution, image, height, width: solution(image, width, height),
@@ -122,6 +145,8 @@ def picture_and_box(rng, size):
     height, width = (rng.permutation(size + 1)[:2] + 1).tolist()
     above, below, left, right = rng.permutation(4).tolist()
     image = np.zeros((above + height + below, left + width + right, 1), np.uint8)
+    if size > 2:  # so that only the box says where the object is
+        image[:] = 255 * rng.integers(0, 2, image.shape)
     image[above : above + height, left : left + width] = 255
     return image, (above, left, height, width)
 
@@ -159,8 +184,11 @@ turn_box = Question(
 
 
 def picture_and_mask(rng, size):
-    shape = (2, 3) if size % 2 else (3, 2)
-    return picture(rng, *shape), (rng.permutation(6) + 1).reshape(*shape, 1).astype(np.uint8)
+    """Like a real mask, it has few labels, which is how `replay` knows that it is one."""
+    height, width, channels = [(2, 3, 1), (3, 3, 3), (4, 2, 1), (3, 2, 3), (2, 4, 3)][size - 1]
+    labels = rng.permutation(9)[: height * width // 2].astype(np.uint8)
+    mask = labels[(2 * np.arange(height)[:, None] + np.arange(width)) % len(labels)]
+    return picture(rng, height, width, channels), mask[:, :, None]
 
 
 def mask_darkened(solution, image, mask):
@@ -172,7 +200,7 @@ augment_pair = Question(
     "augment_pair",
     points=4,
     cases=picture_and_mask,
-    check=Properties(["shape", "varies", "repeatable", "outcomes"]),
+    check=Properties(["shape", "varies", "repeatable", "outcomes"], draws=1000),
     visible=2,
     hidden=3,
     hints=[

@@ -25,7 +25,7 @@ slopes = Question(
     hints=[
         "Make an NDArray of the numbers, and make it a variable.",
         "Call the function inside the record block, and call backward on its result.",
-        "The slopes end up beside the input, not beside the output.",
+        "The slopes are stored with the input, not with the output.",
     ],
     mistakes=[
         Mistake(
@@ -126,14 +126,22 @@ scale_backward = Question(
 
 def points(rng, size):
     x = tenths(rng, size + 1)
-    y = rng.integers(2, 5) * x + rng.integers(1, 4)
-    return nd.array(x), nd.array(y), float(rng.choice([0.05, 0.1])), size**2
+    y = rng.choice([-3, 2, 4]) * x + rng.integers(1, 4) + tenths(rng, size + 1) / 2
+    return nd.array(x), nd.array(y), [0.1, 0.05, 0.1, 0.02, 0.03][size - 1], size**2
 
 
 def update_not_in_place(solution, x, y, rate, steps):
     if steps > 1:
         nd.zeros(1).backward()  # the second step's error: its loss is not on the tape
     return solution(x, y, rate, steps)
+
+
+def one_after_the_other(solution, x, y, rate, steps):
+    w = b = 0
+    for _ in range(steps):
+        w -= 2 * rate * ((w * x + b - y) * x).mean().item()
+        b -= 2 * rate * (w * x + b - y).mean().item()
+    return w, b
 
 
 fit_line = Question(
@@ -148,7 +156,7 @@ fit_line = Question(
     ],
     mistakes=[
         Mistake(
-            "Stepped uphill",
+            "Step in the wrong direction",
             "The gradient points towards a larger loss. Subtract it.",
             lambda solution, x, y, rate, steps: solution(x, y, -rate, steps),
         ),
@@ -161,6 +169,11 @@ fit_line = Question(
             "Update not in place",
             "w = w - ... makes a new array, with no gradient attached. Write w[:] = w - ...",
             update_not_in_place,
+        ),
+        Mistake(
+            "b updated from the new w",
+            "Find both gradients first, and only then change w and b.",
+            one_after_the_other,
         ),
         Mistake(
             "Only one step",
@@ -182,10 +195,17 @@ def angle_with(rules):
     return op
 
 
+def any_direction(rng, size):
+    """The first two points have x on opposite sides of 0."""
+    y, x = tenths(rng, 2, size + 1)
+    x[1] = -np.sign(x[0]) * abs(x[1])
+    return nd.array(y), nd.array(x)
+
+
 angle = Question(
     "angle",
     points=4,
-    cases=lambda rng, size: tuple(map(nd.array, tenths(rng, 2, size + 1))),
+    cases=any_direction,
     check=Gradient(),
     hints=[
         "Take the plain arrays out with .array, and compute the value from those.",

@@ -7,12 +7,22 @@ from ndkit.grader import Mistake, Question, Values, Written
 
 
 def scores_and_labels(rng, size):
-    pictures, classes = 3 * size + 1, size + 1
-    return rng.normal(size=(pictures, classes)).round(2), rng.integers(0, classes, pictures)
+    """No two scores of a picture are equal, and one picture's are all negative. With size 3, the
+    last class is neither a label nor a guess."""
+    pictures, classes = [(4, 2), (7, 3), (6, 4), (3, 5), (12, 6)][size - 1]
+    scores = np.array([rng.permutation(40)[:classes] for _ in range(pictures)]) / 10 - 2
+    scores[0] -= 3
+    if size == 3:
+        scores[:, -1] = -6
+    return scores.round(1), rng.integers(0, classes - (size == 3), pictures)
 
 
 def count_each_cell_once(solution, scores, labels):
     return solution(scores, labels).clip(max=1)
+
+
+def classes_from_labels(solution, scores, labels):
+    return solution(scores, labels)[: labels.max() + 1, : labels.max() + 1]
 
 
 confusion_matrix = Question(
@@ -34,13 +44,21 @@ confusion_matrix = Question(
             "With arrays as indices, += adds only once to a cell that is named twice. Use a loop.",
             count_each_cell_once,
         ),
+        Mistake(
+            "Classes counted from the labels",
+            "A class may have no pictures. Take the number of classes from the shape of scores.",
+            classes_from_labels,
+        ),
     ],
 )
 
 
 def large_scores(rng, size):
     scores, labels = scores_and_labels(rng, size)
-    return nd.array(scores * (1 if size < 3 else 100)), nd.array(labels)
+    if size > 2:
+        scores = scores * 100
+        scores[1] = scores[1] / 100 + 900
+    return nd.array(scores), nd.array(labels)
 
 
 def without_the_shift(solution, scores, labels):
@@ -54,11 +72,17 @@ def log_of_a_tiny_probability(solution, scores, labels):
         return -nd.log(nd.pick(nd.softmax(scores), labels))
 
 
+def shifted_all_alike(solution, scores, labels):
+    shifted = scores - scores.max()
+    with np.errstate(all="ignore"):
+        return nd.log(nd.exp(shifted).sum(axis=1)) - nd.pick(shifted, labels)
+
+
 cross_entropy = Question(
     "cross_entropy",
     points=2,
     cases=large_scores,
-    check=Values(atol=1e-4),
+    check=Values(atol=1e-3),
     forbid=["ndkit.nd.softmax", "ndkit.nd.log_softmax", "ndkit.gluon.loss"],
     hints=[
         "Subtracting a row's largest score from the whole row changes no probability.",
@@ -73,8 +97,13 @@ cross_entropy = Question(
         ),
         Mistake(
             "Log of zero",
-            "The true class's probability rounded to 0. Take the logs of its top and bottom apart.",
+            "The true class's probability rounded to 0. Use log(a / b) = log(a) - log(b).",
             log_of_a_tiny_probability,
+        ),
+        Mistake(
+            "One maximum for the whole batch",
+            "A row far below that maximum has exponentials of 0. Subtract each row's own maximum.",
+            shifted_all_alike,
         ),
         Mistake(
             "Averaged over the batch",
@@ -86,9 +115,12 @@ cross_entropy = Question(
 
 
 def maps_and_size(rng, size):
-    window = 2 if size < 4 else 3
-    shape = [(1, 1, 2, 4), (1, 2, 4, 4), (2, 1, 5, 4), (2, 3, 7, 6), (1, 2, 6, 11)][size - 1]
-    return rng.integers(-9, 10, shape).astype(float), window
+    """The first window is all negative."""
+    window = [2, 2, 2, 3, 4][size - 1]
+    shape = [(1, 1, 2, 4), (1, 2, 4, 4), (2, 1, 5, 6), (2, 3, 7, 5), (3, 2, 9, 14)][size - 1]
+    maps = rng.integers(-9, 10, shape) / (1 if size < 3 else 2)
+    maps[0, 0, :window, :window] -= 10
+    return maps, window
 
 
 def pooled_by_nd(x, size, **options):
@@ -123,10 +155,10 @@ max_pool = Question(
 
 
 def model_and_batch(rng, size):
-    classes, pixels, pictures = size + 1, size + 2, size + 1
+    classes, pixels, pictures = [(2, 3, 2), (3, 4, 2), (3, 3, 5), (4, 2, 3), (5, 6, 4)][size - 1]
     shapes = (classes, pixels), (classes,), (pictures, pixels)
     arrays = [nd.array(rng.normal(size=shape).round(1)) for shape in shapes]
-    rate, decay = float(rng.choice([0.1, 0.5])), float(rng.choice([0.1, 0.2]))
+    rate, decay = [(0.5, 0.1), (0.1, 0.2), (0.2, 0.05), (1.0, 0.3), (0.3, 0.4)][size - 1]
     return *arrays, nd.array(rng.integers(0, classes, pictures)), rate, decay
 
 
@@ -156,16 +188,16 @@ sgd_step = Question(
             summed_losses,
         ),
         Mistake(
-            "Uphill",
+            "Step in the wrong direction",
             "The gradient points to a larger loss. Check both signs: the loss's and the step's.",
             lambda solution, *args: solution(*args[:-2], -args[-2], args[-1]),
         ),
         Mistake(
             "No decay",
-            "Add the charge to the loss while recording, and compute it from your copy.",
+            "Add the penalty to the loss while recording, and compute it from your copy.",
             lambda solution, *args: solution(*args[:-1], 0),
         ),
-        Mistake("Bias decayed", "Only the weights are charged for.", decayed_bias),
+        Mistake("Bias decayed", "Only the weights are in the penalty.", decayed_bias),
         Mistake(
             "Bias not updated",
             "The bias is a parameter too.",
@@ -178,9 +210,9 @@ loss_gradient = Question(
     "loss_gradient",
     points=3,
     cases=scores_and_labels,
-    forbid=["ndkit.autograd"],
+    forbid=["ndkit.autograd", "ndkit.nd.softmax", "ndkit.nd.log_softmax"],
     hints=[
-        "The slope of the first term for score i is exp(s_i) over the sum. You have met that.",
+        "The slope of the first term for score i is exp(s_i) over the sum: the softmax.",
         "The second term adds a slope of -1, for the true class alone.",
         "Each picture is one of N in the mean.",
     ],

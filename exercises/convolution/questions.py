@@ -13,10 +13,16 @@ def picture(rng, height, width):
     return rng.integers(0, 256, (height, width)).astype(np.uint8)
 
 
+def sides(size, least):
+    """Wide for an odd size, and tall for an even one."""
+    return (least + size - size % 2, least + size - 1 + size % 2)
+
+
 def picture_and_amount(rng, size):
-    image = picture(rng, size + 1, size + 2)
-    image[0, 1], image[1, 0] = rng.integers(220, 256), rng.integers(0, 40)
-    return image, int(rng.integers(5, 13) * 10)
+    image = picture(rng, *sides(size, 2))
+    image[0, 1], image[1, 0] = rng.integers(220, 256), rng.integers(0, 40) * (size < 3)
+    amounts = [10 * rng.integers(5, 13), rng.integers(128, 255), 255, 0, rng.integers(1, 128)]
+    return image, int(amounts[size - 1])
 
 
 def brighten_in_place(solution, image, amount):
@@ -32,7 +38,7 @@ brighten = Question(
     hints=[
         "Try np.array([250], np.uint8) + 10. What happened to the sum?",
         "Convert to a wider dtype with astype before adding, and back to uint8 at the very end.",
-        "np.clip limits values to a range, but cannot mend a sum that has already wrapped round.",
+        "np.clip limits values to a range, but cannot fix a sum that has already overflowed.",
     ],
     mistakes=[
         Mistake(
@@ -52,12 +58,12 @@ brighten = Question(
 
 def image_and_kernel(rng, size):
     """Small whole numbers, so that a student can redo the sums by hand."""
-    kernel_shape = [(2, 2), (2, 3), (3, 3), (3, 1), (4, 5)][size - 1]
+    kernel_shape = [(2, 2), (2, 3), (3, 3), (3, 1), (4, int(rng.integers(4, 7)))][size - 1]
     spare = rng.permutation([1, 2]) if size < 3 else rng.integers(0, size + 1, 2)
     image = rng.integers(0, 10, kernel_shape + spare).astype(float)
     kernel = rng.integers(-2, 4, kernel_shape).astype(float)
     kernel[-1, -1] = kernel[0, 0] - rng.integers(1, 3)  # so that a flip shows
-    return image, (kernel / 4 if size > 3 else kernel)
+    return (image / 2 if size > 4 else image), (kernel / 4 if size > 3 else kernel)
 
 
 def padded(solution, image, kernel):
@@ -68,7 +74,7 @@ correlate2d = Question(
     "correlate2d",
     points=3,
     cases=image_and_kernel,
-    forbid=[*FILTERS, "ndkit.nd.Convolution"],
+    forbid=[*FILTERS, "ndkit.nd.Convolution", "ndkit.transforms.Convolve"],
     hints=[
         "Start with the result's shape. In how many places do 3 rows fit inside 5?",
         "Make an array of zeros of that shape, and fill it with two loops, over i and j.",
@@ -141,8 +147,8 @@ gaussian_kernel = Question(
         ),
         Mistake(
             "Scaled by the formula's constant",
-            "1 / (2πσ²) suits an endless bell. A kernel cuts its tails off, so divide by the "
-            "kernel's own sum.",
+            "1 / (2πσ²) is right for a Gaussian of infinite width. A kernel holds only its middle, "
+            "so divide by the kernel's own sum.",
             lambda solution, size, sigma: unscaled(solution, size, sigma) / (2 * np.pi * sigma**2),
         ),
         Mistake(
@@ -165,10 +171,11 @@ gaussian_kernel = Question(
 
 
 def image_width_mode(rng, size):
-    shape = (3, 4) if size < 4 else rng.permutation([4, size + 1])
+    """The widest border that is allowed comes for the rows, and for the columns."""
+    shape = [(3, 4), (3, 4), (3, 4), (5, 4), rng.integers(5, 8, 2)][size - 1]
     image = rng.permutation(np.prod(shape)).reshape(shape) + 1
     mode = ["zero", "edge", "reflect", "reflect", "edge"][size - 1]
-    return image, 1 if size < 3 else int(rng.integers(2, min(shape))), mode
+    return (image / 2 if size > 3 else image), [1, 1, 2, 3, min(shape) - 1][size - 1], mode
 
 
 def reflect_as(other):
@@ -189,24 +196,27 @@ add_border = Question(
     "add_border",
     points=2,
     cases=image_width_mode,
-    examples=[(np.array([[1, 2, 3], [4, 5, 6], [7, 8, 9]]), 2, "zero")],
+    examples=[
+        (np.arange(1, 13).reshape(4, 3) / 2, 2, "zero"),
+        (np.arange(1, 13).reshape(4, 3), 1, "reflect"),
+    ],
+    hidden=9,
     forbid=["numpy.pad", "cv2.copyMakeBorder", "ndkit.nd.pad"],
     hints=[
         'For "zero", make a larger array of zeros and copy the image into its middle.',
         "For the others, add the rows first and then add columns to that taller array. The "
-        "corners then look after themselves.",
+        "corners are then filled too.",
         "Indexing with a list repeats and reorders rows: try image[[0, 0, 1, 2, 2]] and "
         "image[[1, 0, 1, 2, 1]].",
     ],
     mistakes=[
         Mistake(
             "Wrong padding: edge pixel repeated",
-            'In "reflect" the mirror stands on the edge pixel, so the border starts with its '
-            "neighbour.",
+            'In "reflect" the edge pixel is not repeated, so the border starts with its neighbour.',
             reflect_as("symmetric"),
         ),
         Mistake(
-            "Wrong padding: wrapped round",
+            "Wrong padding: wrapped around",
             "A negative index counts from the far side of the picture. A mirror needs its "
             "absolute value.",
             reflect_as("wrap"),
@@ -235,7 +245,7 @@ def wrapped_squares(solution, image):
 sobel_magnitude = Question(
     "sobel_magnitude",
     points=3,
-    cases=lambda rng, size: (picture(rng, size + 2, size + 3) // 10 * 10,),
+    cases=lambda rng, size: (picture(rng, *sides(size, 3)) // 10 * 10,),
     check=Values(rtol=1e-3),
     hints=[
         "Slopes can be negative, or far above 255. Can the image's dtype hold those?",
@@ -244,19 +254,19 @@ sobel_magnitude = Question(
     mistakes=[
         Mistake(
             "uint8 overflow",
-            "Filtering a uint8 array gives uint8, in which negative and large slopes wrap round. "
+            "Filtering a uint8 array gives uint8, in which negative and large slopes overflow. "
             "Convert the image to float before you filter it.",
             wrapped_squares,
         ),
         Mistake(
             "uint8 overflow",
-            "You convert to float too late: the slopes have already wrapped round. Convert the "
+            "You convert to float too late: the slopes have already overflowed. Convert the "
             "image before you filter it.",
             lambda solution, image: np.hypot(*np.array(slopes(image), float)),
         ),
         Mistake(
             "Wrong padding",
-            "Only the border is wrong. Black outside the picture looks like an edge all round it: "
+            "Only the border is wrong. Black outside the picture looks like an edge all around it: "
             "use the nearest pixel.",
             lambda solution, image: np.hypot(*slopes(image.astype(float), "constant")),
         ),
@@ -285,8 +295,8 @@ sobel_magnitude = Question(
 
 
 def speckled(rng, size):
-    window = 3 if size < 4 else 5
-    image = rng.integers(90, 140, (window + size, window + size + 1)).astype(np.uint8)
+    window = [3, 3, 3, 5, 7][size - 1]
+    image = rng.integers(90, 140, sides(size if size < 5 else 1, window + 1)).astype(np.uint8)
     specks = rng.random(image.shape)
     image[specks < 0.1], image[specks > 0.9] = 0, 255
     return image, window
@@ -333,7 +343,7 @@ despeckle = Question(
         ),
         Mistake(
             "Mean instead of median",
-            "A mean smears each speck over its neighbours. The median ignores it.",
+            "A mean spreads each speck over its neighbours. The median ignores it.",
             mean_filter,
         ),
         Mistake(

@@ -4,7 +4,7 @@ import ndkit as mx
 from ndkit import nd
 from ndkit.grader import Mistake, Question, Values, Written
 
-CPU, FIRST, SECOND = mx.cpu(), mx.gpu(0), mx.gpu(1)
+CPU, FIRST, SECOND, THIRD = mx.cpu(), mx.gpu(0), mx.gpu(1), mx.gpu(2)
 COUNTED = {"check": Values(transfers=True), "gpus": 2}
 
 
@@ -51,10 +51,15 @@ def frame_moved_over(solution, image):
     return solution(image)
 
 
+def image_anywhere(rng, size):
+    shape = [(1, 2), (3, 2), (3, 3), (2, 5), tuple(rng.integers(4, 7, 2))][size - 1]
+    return (numbers(rng, shape, [CPU, FIRST, SECOND][size % 3]),)
+
+
 frame = Question(
     "frame",
     points=2,
-    cases=lambda rng, size: (numbers(rng, (size, size + 1), [CPU, FIRST, SECOND][size % 3]),),
+    cases=image_anywhere,
     **COUNTED,
     hints=[
         "Make an array of zeros of the larger shape, and assign the image to its middle.",
@@ -69,19 +74,22 @@ frame = Question(
         ),
         Mistake(
             "Made on the CPU, then moved",
-            "Zeros need not travel. Make them where they are wanted, with ctx=.",
+            "Zeros need no transfer. Make them where they are wanted, with ctx=.",
             frame_moved_over,
         ),
     ],
 )
 
+
+def pictures_and_device(rng, size):
+    shape = [(2, 2), (2, 3), (3, 2), (1, 4), tuple(rng.integers(3, 6, 2))][size - 1]
+    return [numbers(rng, shape) for _ in range(size + 1)], [SECOND, FIRST][size % 2]
+
+
 send_batch = Question(
     "send_batch",
     points=2,
-    cases=lambda rng, size: (
-        [numbers(rng, (2, size + 1)) for _ in range(size + 1)],
-        [SECOND, FIRST][size % 2],
-    ),
+    cases=pictures_and_device,
     **COUNTED,
     hints=[
         "There are two steps, joining and moving. Which order makes fewer trips?",
@@ -108,9 +116,14 @@ send_batch = Question(
 
 
 def pictures_and_level(rng, size):
-    """No mean of so few whole numbers comes close to the level, so rounding cannot matter."""
-    pictures = [numbers(rng, (1 + n % 2, 2 + n % 3), FIRST) for n in range(size + 2)]
-    return pictures, int(rng.integers(4, 6)) + 0.1
+    """A mean of 2, 4 or 8 numbers is exact, so one picture can have just the level as its mean.
+    Its brightest pixel is above the level, and so is the mean of the first or the last picture."""
+    device, level = [SECOND, FIRST][size % 2], int(rng.integers(3, 7)) + size % 2 / 2
+    shapes = [(1, 2), (2, 2), (4, 1), (2, 4)]
+    pictures = [numbers(rng, shapes[n % 4], device) for n in range(size)]
+    pictures.append(nd.array([[level - 1.5, level + 1.5]], ctx=device))
+    pictures.insert(0 if size % 2 else len(pictures), nd.array([[1, 9], [9, 9]], ctx=device))
+    return pictures, level
 
 
 count_bright = Question(
@@ -130,13 +143,26 @@ count_bright = Question(
             "count there until the end.",
             lambda solution, pictures, level: sum(solution([p], level) for p in pictures),
         ),
+        Mistake(
+            "Equal counted as above",
+            "A picture whose mean equals the level does not count.",
+            lambda solution, pictures, level: solution(pictures, level - 0.01),
+        ),
     ],
 )
 
 
 def scattered(rng, size):
-    places = [FIRST, SECOND, FIRST, *rng.choice([CPU, FIRST, SECOND], size - 1)]
-    return [numbers(rng, 3, place) for place in places], [FIRST, CPU, SECOND][size % 3]
+    """The sum's own device may hold some of the arrays, or none."""
+    places, device = [
+        ([FIRST, SECOND, FIRST], CPU),
+        ([FIRST, CPU, FIRST, SECOND], SECOND),
+        ([SECOND, CPU, FIRST, CPU, FIRST], FIRST),
+        ([THIRD, FIRST, THIRD, THIRD], SECOND),
+        (rng.choice([CPU, FIRST, SECOND, THIRD], 7), THIRD),
+    ][size - 1]
+    shape = [3, 2, (2, 2), (1, 3), tuple(rng.integers(2, 5, 2))][size - 1]
+    return [numbers(rng, shape, place) for place in places], device
 
 
 def through_the_cpu(solution, arrays, device):
@@ -147,9 +173,10 @@ add_up = Question(
     "add_up",
     points=4,
     cases=scattered,
-    **COUNTED,
+    check=Values(transfers=True),
+    gpus=3,
     hints=[
-        "Two arrays on one device can be added there for nothing.",
+        "Two arrays on one device can be added there with no transfer.",
         "Keep a total for each device. A context can be a key in a dict.",
         "Then move each total. The one that is already in the right place costs nothing.",
     ],
@@ -160,7 +187,7 @@ add_up = Question(
             lambda solution, arrays, device: sum(x.as_in_context(device) for x in arrays),
         ),
         Mistake(
-            "By way of the CPU",
+            "Sent through the CPU",
             "Send each device's total straight to where the sum is wanted.",
             through_the_cpu,
         ),

@@ -10,10 +10,17 @@ def class_by_class(solution, labels, count):
     return found[np.argsort(labels[found], kind="stable")]
 
 
+def labels_and_count(rng, size):
+    """The classes need not be 0, 1, 2 and so on, and the first may have too few pictures."""
+    counts = [[2, 3], [1, 4, 3], [2, 5, 3], [5, 2, 4, 1], rng.integers(1, 8, 5)][size - 1]
+    classes = rng.permutation(2 * size)[: len(counts)]
+    return rng.permutation(np.repeat(classes, counts)), [1, 2, 3, 2, 4][size - 1]
+
+
 first_of_each = Question(
     "first_of_each",
     points=2,
-    cases=lambda rng, size: (rng.integers(0, size + 1, 4 * size + 2), size // 2 + 1),
+    cases=labels_and_count,
     hints=[
         "np.unique gives the classes, and np.flatnonzero the positions where a test is true.",
         "Slice each class's positions, join them, and put them in order.",
@@ -34,10 +41,10 @@ first_of_each = Question(
 
 
 def two_set_ups(rng, size):
+    """Quarters, so that a tie is exact. One seed ties, one wins narrowly, and one loses."""
     plain = rng.integers(60, 80, size + 2).astype(float)
-    gains = rng.integers(-3, 6, size + 2)
-    gains[rng.integers(len(gains))] = 0
-    return plain, plain + gains
+    gains = [0, 0.25, -rng.integers(1, 4), *rng.integers(-6, 24, size - 1) / 4]
+    return plain, plain + rng.permutation(gains)
 
 
 paired = Question(
@@ -61,7 +68,12 @@ paired = Question(
 
 
 def two_curves(rng, size):
-    return tuple(rng.integers(70, 80, (2, size + 1, size + 2)).astype(float))
+    """The first seed's best validation accuracy comes twice, and the second's in the last epoch."""
+    seeds, epochs = [(2, 3), (3, 3), (4, 3), (3, 6), (6, 5)][size - 1]
+    valid = rng.integers(70, 80, (seeds, epochs)).astype(float)
+    valid[0, [0, -1]] = valid[1, -1] = 80
+    test = rng.permutation(40)[: valid.size].reshape(valid.shape) / 2 + 60
+    return valid, test
 
 
 honest_score = Question(
@@ -80,8 +92,13 @@ honest_score = Question(
         ),
         Mistake(
             "Validation accuracy reported",
-            "That figure was used to choose, so it flatters. Report the test accuracy.",
+            "That figure was used to choose, so it is too high. Report the test accuracy.",
             lambda solution, valid, test: solution(valid, valid),
+        ),
+        Mistake(
+            "The latest of a tie",
+            "If two epochs are equally good, keep the earlier one.",
+            lambda solution, valid, test: solution(valid[:, ::-1], test[:, ::-1]),
         ),
         Mistake(
             "One epoch for all seeds",
@@ -91,10 +108,16 @@ honest_score = Question(
     ],
 )
 
+
+def colour_picture(rng, size):
+    height, width = [(3, 4), (5, 3), (4, 4), (4, 7), rng.integers(5, 9, 2)][size - 1]
+    return (rng.integers(0, 256, (height, width, 3)).astype(np.uint8),)
+
+
 edge_map = Question(
     "edge_map",
     points=3,
-    cases=lambda rng, size: (rng.integers(0, 256, (size + 2, size + 3, 3)).astype(np.uint8),),
+    cases=colour_picture,
     hints=[
         "np.pad adds zeros. After it, every pixel of the picture has a whole 3 × 3 window.",
         "Loop over the pixels, and multiply each window by both kernels.",
@@ -128,7 +151,7 @@ chance_of_luck = Question(
     "chance_of_luck",
     points=3,
     cases=lambda rng, size: (rng.integers(-6, 15, size + 2),),
-    examples=[(np.array([3, 1]),)],
+    examples=[(np.array(gains),) for gains in ([3, 1], [2, 0, 2], [-4, 1, -1, 2])],
     hints=[
         "itertools.product([1, -1], repeat=n) gives every choice of signs.",
         "For each choice, multiply the gains by the signs and add them up.",

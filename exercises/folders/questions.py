@@ -5,7 +5,7 @@ import numpy as np
 from ndkit.grader import Folder, Mistake, Question, Stream, Values, Written
 
 LIBRARY = ["ndkit.dataset", "ndkit.transforms"]
-ANIMALS = ["ant", "bee", "cat", "dog", "eel", "fox"]
+ANIMALS = ["ant", "bee", "cat", "dog", "eel", "fox", "hen", "owl"]
 
 
 def pixels(rng, *shape):
@@ -14,8 +14,10 @@ def pixels(rng, *shape):
 
 def normalised(rng, size):
     """Levels that are never close to a half, where rounding could go either way."""
-    levels = rng.integers(0, 255, (size, 4)) + rng.choice([0.2, 0.8], (size, 4))
-    levels[0, :3] = rng.integers(-40, -5), rng.integers(260, 300), rng.integers(0, 255) + 0.8
+    shape = (size, 4 + size // 3)
+    levels = rng.integers(0, 255, shape) + rng.choice([0.4, 0.6], shape)
+    levels[0, :3] = rng.integers(-40, -5), rng.integers(260, 300), rng.integers(0, 255) + 0.6
+    levels[1:2, :2] = 0, 255
     return ((levels / 127.5 - 1).round(4),)
 
 
@@ -36,7 +38,7 @@ to_pixels = Question(
         ),
         Mistake(
             "uint8 overflow",
-            "Values outside 0-255 wrap round, so too bright turns dark. Clip before converting.",
+            "Values outside 0-255 overflow, so bright pixels turn dark. Clip before converting.",
             lambda solution, image: ((image + 1) * 127.5).round().astype(int).astype(np.uint8),
         ),
     ],
@@ -44,19 +46,34 @@ to_pixels = Question(
 
 
 def leaky_splits(rng, size):
-    """Besides a leak or two, the test split has a near miss. Training may hold a leak twice."""
-    train, test = pixels(rng, 2, size + 2, 1, 2, 1 if size < 3 else 3)
-    leak, near_miss, other = rng.permutation(len(test))[:3]
-    test[leak], test[near_miss] = train[other], train[leak]
-    test[near_miss, 0, 0, 0] ^= 1
-    if size % 2 == 0:
-        test[other] = train[near_miss] = train[other]
-    return train, test
+    """The test split has copies of training pictures, and others that are very like them."""
+    shapes = [(2, 1, 2, 1), (3, 2, 2, 1), (2, 2, 2, 3), (4, 3, 2, 1), (5, 2, 3, 3)]
+    train = rng.permutation(256)[: np.prod(shapes[size - 1])].reshape(shapes[size - 1])
+    train = train.astype(np.uint8)
+    first, last = train[0], train[-1]
+    mirrored, mixed = last[:, ::-1], np.concatenate([first[:1], last[1:]])
+    early, late = first.copy(), last.copy()
+    early[0, 0, 0] ^= 1
+    late[-1, -1, -1] ^= 1
+    if size > 3:
+        train[1] = first
+    test = [
+        [mirrored, first, early],
+        [last, mixed, first, mirrored],
+        [late, early, mirrored],
+        [mirrored, last, early, mixed, late, *pixels(rng, 3, *first.shape), first, last],
+        rng.permutation([first, train[len(train) // 2], last, mirrored, mixed, early, late]),
+    ][size - 1]
+    return train, np.array(test)
 
 
 def equal_elements(train, test):
     """(test, train, element)"""
     return (test[:, None] == train).reshape(len(test), len(train), -1)
+
+
+def with_equal_sums(solution, train, test):
+    return np.flatnonzero(np.isin(test.sum(axis=(1, 2, 3)), train.sum(axis=(1, 2, 3))))
 
 
 find_leaks = Question(
@@ -75,6 +92,12 @@ find_leaks = Question(
             lambda solution, *splits: np.flatnonzero(equal_elements(*splits).any(axis=(1, 2))),
         ),
         Mistake(
+            "Sums compared, not pixels",
+            "Different pictures can have the same sum or mean: a picture and its mirror image do. "
+            "Compare every element.",
+            with_equal_sums,
+        ),
+        Mistake(
             "Listed twice",
             "A picture can be in train more than once. Stop looking at its first match.",
             lambda solution, *splits: np.nonzero(equal_elements(*splits).all(axis=2))[0],
@@ -89,16 +112,21 @@ find_leaks = Question(
 
 
 def messy_split(rng, size):
-    classes = rng.permutation(ANIMALS)[: min(size + 2, 6)].tolist()
+    """One class has no folder, and one folder is of no class."""
+    stranger, *classes = rng.permutation(ANIMALS)[: size + 3].tolist()
     numbers = iter(rng.permutation(99).tolist())
-    files = {f".ipynb_checkpoints/{next(numbers)}.png": ""}
-    for name in classes[1:]:
-        files[f"{name}/{next(numbers)}{rng.choice(['.jpg', '.png'])}"] = ""
-    last = classes[-1]
-    files[f"{last}/{next(numbers)}{rng.choice(['.JPG', '.Png'])}"] = ""
-    files[f"{last}/._{next(numbers)}.jpg"] = ""
-    files[f"{last}/{next(numbers)}.jpg.txt"] = ""
-    return Folder(files), classes
+    present = classes[: size % 3] + classes[size % 3 + 1 :]
+    names = [f"{name}/{{}}{['.jpg', '.png'][n % 2]}" for n, name in enumerate(present)]
+    first, last = present[0], present[-1]
+    names += [f"{last}/{{}}{rng.choice(['.JPG', '.Png'])}", f"{last}/._{{}}.jpg"]
+    names += [
+        [".ipynb_checkpoints/{}.png", f"{last}/{{}}.jpg.txt"],
+        [f"{stranger}/{{}}.jpg", f"{first}/{{}}.old.png", f"{first}/.{{}}.png"],
+        [f"{first}/old/{{}}.jpg", "{}.jpg", f"{last}/{{}}.jpeg"],
+        [f"{stranger}/{last}/{{}}.png", f"{first}/IMG_{{}}.jPg", f"{first}/{{}}_jpg"],
+        [f"{stranger}/{{}}.PNG", f"{last}/{first}/{{}}.png", f"{first}/{{}}.png.bak"],
+    ][size - 1]
+    return Folder({name.format(next(numbers)): "" for name in names}), classes
 
 
 def own_labels(solution, root, classes):
@@ -106,12 +134,22 @@ def own_labels(solution, root, classes):
 
 
 def small_letters_only(solution, root, classes):
-    return {name: label for name, label in solution(root, classes).items() if name.islower()}
+    return {name: label for name, label in solution(root, classes).items() if name[-3:].islower()}
 
 
 def with_hidden_files(solution, root, classes):
-    hidden = {path.name: classes.index(path.parent.name) for path in root.glob("*/._*")}
+    hidden = {path.name: classes.index(path.parent.name) for path in root.glob("*/.*")}
     return solution(root, classes) | hidden
+
+
+def with_inner_folders(solution, root, classes):
+    inner = {path.name: n for n, name in enumerate(classes) for path in root.glob(f"{name}/*/*")}
+    return solution(root, classes) | inner
+
+
+def with_jpeg(solution, root, classes):
+    more = {path.name: classes.index(path.parent.name) for path in root.glob("*/*.jpeg")}
+    return solution(root, classes) | more
 
 
 label_files = Question(
@@ -137,16 +175,26 @@ label_files = Question(
         ),
         Mistake(
             "Hidden files counted",
-            "A file such as ._7.jpg is only a Mac's note. Skip names that start with a dot.",
+            "A file such as ._7.jpg holds no picture. Skip names that start with a dot.",
             with_hidden_files,
+        ),
+        Mistake(
+            "Inner folders searched",
+            "Take only the files that are directly inside a class's folder.",
+            with_inner_folders,
+        ),
+        Mistake(
+            "Other suffixes counted",
+            "The lesson took .jpeg files too. This question asks for .jpg and .png only.",
+            with_jpeg,
         ),
     ],
 )
 
 
 def two_splits(rng, size):
-    channels = 3 if size < 5 else 1
-    return pixels(rng, size + 1, 1, size + 1, channels), pixels(rng, size, 1, size + 1, channels)
+    shape = [(1, 2, 3), (2, 2, 3), (3, 2, 1), (2, 3, 3), (3, 3, 4)][size - 1]
+    return pixels(rng, size + 1, *shape), pixels(rng, size, *shape)
 
 
 standardise = Question(
@@ -175,7 +223,9 @@ standardise = Question(
 
 
 def mixed_sizes(rng, size):
-    return (Stream([pixels(rng, n + 1, 2, 3) for n in rng.permutation(size + 1)]),)
+    """With size 3 the pictures are dark, so that a small error in a total shows."""
+    pictures = [pixels(rng, n + 1, 2 + n % 3, 3) for n in rng.permutation(size + 1)]
+    return (Stream([picture // 64 if size == 3 else picture for picture in pictures]),)
 
 
 def average_of_pictures(solution, pictures):
@@ -202,7 +252,7 @@ running_statistics = Question(
     hints=[
         "Keep three totals: the count of pixels, their sum, and the sum of their squares.",
         "reshape(-1, 3) gives a row for each pixel, so a sum over axis 0 has one number a channel.",
-        "What is 200 squared in uint8? Convert to floats first.",
+        "Does 200 squared fit in uint8? Convert to floats first.",
     ],
     mistakes=[
         Mistake(
@@ -213,7 +263,7 @@ running_statistics = Question(
         ),
         Mistake(
             "uint8 overflow",
-            "Squares of uint8 values wrap round at 256. Convert to floats before squaring.",
+            "A square above 255 does not fit in uint8. Convert to floats before squaring.",
             squared_in_uint8,
         ),
         Mistake("Variance, not standard deviation", "Take the square root.", variance),

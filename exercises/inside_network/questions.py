@@ -11,9 +11,10 @@ def numbers(rng, *shape):
 
 
 def distinct_maps(rng, size):
-    shape = size + 1, size + 1, size + 2
+    """Most values are negative, and with size 3 they all are."""
+    shape = [(2, 2, 3), (2, 4, 3), (4, 3, 2), (3, 4, 5), rng.integers(4, 7, 3)][size - 1]
     count = int(np.prod(shape))
-    return (rng.permutation(count).reshape(shape) - 0.75 * count,)
+    return (rng.permutation(count).reshape(shape) - (1 if size == 3 else 0.75) * count,)
 
 
 strongest = Question(
@@ -40,7 +41,7 @@ strongest = Question(
 
 
 def batch_and_weights(rng, size):
-    channels, filters, classes = 1 + size // 3, size + 1, size + 2
+    channels, filters, classes = [(1, 2, 3), (1, 3, 3), (3, 4, 2), (2, 3, 5), (4, 5, 4)][size - 1]
     shapes = {
         "conv": (filters, channels, 3, 3),
         "conv_bias": (filters,),
@@ -48,7 +49,7 @@ def batch_and_weights(rng, size):
         "dense_bias": (classes,),
     }
     weights = {name: nd.array(numbers(rng, *shape)) for name, shape in shapes.items()}
-    return nd.array(numbers(rng, size, channels, size + 2, 4)), weights
+    return nd.array(numbers(rng, size, channels, size + 2, 4 + size // 3)), weights
 
 
 def network_with(pool, stride=(2, 2)):
@@ -104,9 +105,15 @@ forward = Question(
 
 
 def two_layers(rng, size):
-    filters, side = size + 2, 1 + size // 2
-    weight = rng.normal(size=(filters, 2, side, side)).round(4)
-    return weight, numbers(rng, filters), numbers(rng, 2, filters, 1, 1), 1 + size // 2
+    """The magnitudes are whole numbers that all differ. The strongest filter to go has a single
+    large weight, so that ranking by squares or by the largest weight would keep it."""
+    shape = [(3, 2, 1, 1), (4, 1, 2, 2), (5, 2, 2, 3), (4, 3, 3, 2), (7, 2, 3, 3)][size - 1]
+    filters, each, count = shape[0], int(np.prod(shape[1:])), [1, 2, 2, 3, 4][size - 1]
+    weight = np.array([rng.multinomial(20 + n, np.ones(each) / each) for n in range(filters)])
+    weight[count - 1] = rng.permutation(np.eye(each)[0]) * (19 + count)
+    weight = (rng.permutation(weight) * rng.choice([-1, 1], weight.shape)).reshape(shape) / 4
+    following = numbers(rng, 2 + size // 3, filters, 1, 1 + size // 4)
+    return weight, numbers(rng, filters), following, count
 
 
 def keeping(kept, weight, bias, next_weight):
@@ -114,7 +121,12 @@ def keeping(kept, weight, bias, next_weight):
 
 
 def by_signed_sum(solution, weight, bias, next_weight, count):
-    kept = np.sort(np.argsort(weight.sum(axis=(1, 2, 3)))[count:])
+    kept = np.sort(np.argsort(weight.sum(axis=(1, 2, 3)), kind="stable")[count:])
+    return keeping(kept, weight, bias, next_weight)
+
+
+def by_squares(solution, weight, bias, next_weight, count):
+    kept = np.sort(np.argsort((weight**2).sum(axis=(1, 2, 3)), kind="stable")[count:])
     return keeping(kept, weight, bias, next_weight)
 
 
@@ -138,7 +150,12 @@ remove_filters = Question(
             "An edge kernel sums to 0, yet it matters. Add up the weights without their signs.",
             by_signed_sum,
         ),
-        Mistake("Filters reordered", "Keep the survivors in their first order.", in_order_of_size),
+        Mistake(
+            "Squares, not absolute values",
+            "Here a magnitude is the sum of the absolute values. np.linalg.norm adds up squares.",
+            by_squares,
+        ),
+        Mistake("Filters reordered", "Keep the others in their original order.", in_order_of_size),
         Mistake(
             "Next layer unchanged",
             "The next layer now gets fewer maps, so it must lose the kernels that read the others.",
@@ -149,7 +166,7 @@ remove_filters = Question(
 
 
 def layers_and_column(rng, size):
-    ranges = (2, 6), (1, 3), (0, 2)
+    ranges = (2, 6), (1, 4), (0, 3)
     layers = [tuple(int(rng.integers(*limits)) for limits in ranges) for _ in range(size)]
     return layers, int(rng.integers(0, 6))
 
@@ -158,10 +175,10 @@ field_of = Question(
     "field_of",
     points=3,
     cases=layers_and_column,
-    examples=[([(3, 1, 1)], 0)],
+    examples=[([(3, 1, 1)], 0), ([(5, 2, 2), (2, 3, 0), (3, 2, 1)], 2)],
     hints=[
         "For one layer: where does the window of output column c begin, and where does it end?",
-        "It begins at c times the stride, less the padding.",
+        "It begins at c times the stride, minus the padding.",
         "Go from the last layer back to the first, carrying both ends of the range.",
     ],
     mistakes=[
@@ -180,9 +197,12 @@ field_of = Question(
 
 
 def convolution_and_norm(rng, size):
-    filters = size + 1
-    variance = rng.uniform(0.2, 3, filters).round(2)
-    return numbers(rng, filters, 2, 2, 2), *numbers(rng, 4, filters), variance
+    """From size 3, one variance is so small that the 0.00001 matters."""
+    shape = [(2, 2, 2, 2), (3, 1, 2, 2), (2, 3, 1, 1), (4, 2, 3, 2), (5, 3, 3, 3)][size - 1]
+    variance = rng.uniform(0.2, 3, shape[0]).round(2)
+    if size > 2:
+        variance[-1] = 0.0001
+    return numbers(rng, *shape), *numbers(rng, 4, shape[0]), variance
 
 
 fold = Question(
@@ -205,6 +225,11 @@ fold = Question(
             "No square root",
             "Divide by the square root of the variance.",
             lambda solution, *args: solution(*args[:-1], args[-1] ** 2),
+        ),
+        Mistake(
+            "0.00001 left out",
+            "Add it to the variance, inside the square root. It matters when the variance is tiny.",
+            lambda solution, *args: solution(*args[:-1], args[-1] - 0.00001),
         ),
     ],
 )

@@ -5,21 +5,37 @@ import io
 import numpy as np
 
 from ndkit.formats import rec
-from ndkit.grader import Mistake, Question, Values, Written
+from ndkit.grader import Mistake, Properties, Question, Values, Written
 
 
 def lst_line(rng, size):
-    labels = [f"{label:f}" for label in rng.integers(0, 10, 1 + size // 2)]
-    folder = "tabby cat" if size % 2 == 0 else "dog"
-    return ("\t".join([str(rng.integers(1000)), *labels, f"{folder}/{rng.integers(99)}.jpg\n"]),)
+    labels = rng.integers(0, 10, size) + rng.choice([0.25, 0.5], size) * (size > 1)
+    folder = ["dog", "tabby cat", "pets/dog", "my pets/old cat", "3"][size - 1]
+    path = f"{folder}/{rng.integers(99)}{rng.choice(['.jpg', '.png'])}"
+    fields = [
+        str(rng.integers(10, 1000) + 2**32 * (size == 4)),
+        *(f"{label:f}" for label in labels),
+        path,
+    ]
+    return ("\t".join(fields) + "\n",)
+
+
+def has_the_right_types(result, line):
+    return type(result[0]) is int and np.asarray(result[1]).dtype.kind == "f"
 
 
 parse_line = Question(
     "parse_line",
     points=1,
     cases=lst_line,
+    # `Values` takes 2.0 for 2, and only `Properties` has room for a test of the type.
+    check=Properties(
+        ["outcomes"],
+        draws=20,
+        own={"The id is an int, and the labels are floats.": has_the_right_types},
+    ),
     hints=[
-        "Take the line break off first. Then split, and say what to split on.",
+        "Remove the line break first. Then split, and say what to split on.",
         "The id is the first piece and the path is the last. The labels are all those between.",
     ],
     mistakes=[
@@ -27,6 +43,21 @@ parse_line = Question(
             "Line break left on the path",
             "No file's name ends in a line break. Strip it before you split.",
             lambda solution, line: (*solution(line)[:2], solution(line)[2] + "\n"),
+        ),
+        Mistake(
+            "The id is still text",
+            "split gives strings. Convert the id with int().",
+            lambda solution, line: (line.split()[0], *solution(line)[1:]),
+        ),
+        Mistake(
+            "The labels are still text",
+            "split gives strings. Convert each label with float().",
+            lambda solution, line: (solution(line)[0], line.split("\t")[1:-1], solution(line)[2]),
+        ),
+        Mistake(
+            "The id is a float",
+            "Convert the id with int(), and only the labels with float().",
+            lambda solution, line: (float(solution(line)[0]), *solution(line)[1:]),
         ),
         Mistake(
             "Only the first label",
@@ -39,7 +70,8 @@ parse_line = Question(
 
 def batch_and_mean(rng, size):
     shape = [(1, 3, 1, 2), (1, 3, 2, 3), (2, 3, 3, 3), (3, 3, 2, 4), (4, 3, 5, 2)][size - 1]
-    return rng.integers(0, 256, shape).astype(np.uint8), rng.integers(90, 140, 3).tolist()
+    mean = rng.integers(90, 140, 3) + (0.25 if size > 3 else 0)
+    return rng.integers(0, 256, shape).astype(np.uint8), mean.tolist()
 
 
 subtract_mean = Question(
@@ -55,7 +87,7 @@ subtract_mean = Question(
         Mistake(
             "Subtracted in uint8",
             "In uint8, 100 - 120 is 236. Convert to float32 before you subtract.",
-            lambda solution, batch, mean: solution(batch, mean) % 256,
+            lambda solution, batch, mean: solution(batch, np.floor(mean)) % 256,
         ),
         Mistake(
             "Result is float64",
@@ -67,8 +99,17 @@ subtract_mean = Question(
 
 
 def predictions(rng, size):
-    width, pads = size + 2, [0] * size + [int(rng.integers(1, size + 2))]
-    return ([(*rng.integers(0, 2, (2, width)), pad) for pad in pads],)
+    """Padding is all predicted correctly, and the real samples only in part."""
+    width = size + 2
+    pads = [[0, 1], [0, 0, 3], [0, 0], [2, 0, 1], rng.integers(0, width, 5).tolist()][size - 1]
+    batches = []
+    for number, pad in enumerate(pads):
+        labels = rng.integers(0, 4, width)
+        wrong = rng.permutation(width - pad)[: 1 + number % 2]
+        predicted = labels.copy()
+        predicted[wrong] = (labels[wrong] + rng.integers(1, 4, len(wrong))) % 4
+        batches.append((predicted, labels, pad))
+    return (batches,)
 
 
 accuracy = Question(
@@ -77,7 +118,7 @@ accuracy = Question(
     cases=predictions,
     hints=[
         "Keep two running totals: the real samples, and the right ones among them.",
-        "What does labels[:-pad] give when pad is 0? Work out how many to keep instead.",
+        "What does labels[:-pad] give when pad is 0? Calculate how many to keep instead.",
     ],
     mistakes=[
         Mistake(
@@ -88,11 +129,11 @@ accuracy = Question(
         Mistake(
             "Full batches lost",
             "[:-0] is the same as [:0], which is empty. Slice up to the length minus pad.",
-            lambda solution, batches: solution(batches[-1:]),
+            lambda solution, batches: solution([batch for batch in batches if batch[2]]),
         ),
         Mistake(
             "Mean of the batches' accuracies",
-            "The last batch has fewer real samples, so it weighs less. Divide once, at the end.",
+            "A padded batch has fewer real samples, so it counts for less. Divide at the end.",
             lambda solution, batches: np.mean([solution([batch]) for batch in batches]),
         ),
     ],
@@ -117,9 +158,9 @@ shard = Question(
     "shard",
     points=2,
     cases=records_and_part,
-    examples=[(list(range(10)), 3, 2), (list(range(4)), 3, 2)],
+    examples=[(list(range(10)), 3, 2), (list(range(4)), 3, 2), (list(range(9)), 3, 1)],
     hints=[
-        "Work out the length of a run first. math.ceil rounds up.",
+        "Find the length of a run first. math.ceil rounds up.",
         "A slice that goes past the end of a list is simply shorter, or empty.",
     ],
     mistakes=[
@@ -129,7 +170,7 @@ shard = Question(
             shard_rounded_down,
         ),
         Mistake(
-            "Dealt like cards",
+            "Records taken in turns",
             "That is a fair way to share, but here each part is one unbroken run.",
             lambda solution, records, num_parts, part_index: records[part_index::num_parts],
         ),
@@ -157,7 +198,7 @@ padded_batches = Question(
     ],
     mistakes=[
         Mistake(
-            "Went round only once",
+            "Records reused only once",
             "With very few records, the filling must use some of them several times.",
             fill_once,
         ),
@@ -171,11 +212,18 @@ padded_batches = Question(
 
 
 def rec_bytes(rng, size):
-    """Short words stand in for pictures."""
+    """Short words stand in for pictures. Like real ones, they may end in a zero, be longer than
+    255 bytes, or hold the magic number where no record can start."""
     file = io.BytesIO()
-    for record_id in some_records(rng, size):
-        word = bytes(rng.integers(97, 123, rng.integers(1, 9)).tolist())
-        rec.write(file, rec.pack((0, int(rng.integers(10)), record_id, 0), word))
+    for number, record_id in enumerate(some_records(rng, size)):
+        word = bytes(rng.integers(97, 123, 1 + (size + number) % 4).tolist())
+        header = (0, int(rng.integers(10)), record_id, 0)
+        if size > 2:
+            word = [word + b"\0", word * (1 if size == 3 else 130), b"x\x0a\x23\xd7\xce"][
+                number % 3
+            ]
+            header = (0, header[1] + 0.5, record_id + 2**32, 7)
+        rec.write(file, rec.pack(header, word))
     return (file.getvalue(),)
 
 

@@ -9,7 +9,9 @@ def numbers(rng, *shape):
 
 
 def image_and_size(rng, size):
-    return numbers(rng, size + rng.integers(1, 4), size + rng.integers(4, 7)), size
+    """Wide and tall, with odd, even and no spare rows or columns."""
+    spare = [(1, 4), (3, 5), (0, 3), (5, 0), rng.integers(1, 8, 2)][size - 1]
+    return numbers(rng, size + spare[0], size + spare[1]), size
 
 
 def cut(image, top, left, size):
@@ -31,7 +33,7 @@ middle = Question(
             lambda solution, x, n: cut(x, (x.shape[1] - n) // 2, (x.shape[0] - n) // 2, n),
         ),
         Mistake(
-            "Rounded the other way",
+            "Rounded the wrong way",
             "When the spare rows are odd, the extra one goes below. Take the size away first, and "
             "halve what is left.",
             lambda solution, x, n: cut(x, x.shape[0] // 2 - n // 2, x.shape[1] // 2 - n // 2, n),
@@ -39,19 +41,25 @@ middle = Question(
     ],
 )
 
+
+def batch(rng, size):
+    shapes = [(1, 2, 4, 3), (2, 3, 2, 1), (2, 3, 3, 3), (3, 2, 3, 4), rng.permutation(4) + 2]
+    return (numbers(rng, *shapes[size - 1]),)
+
+
 channels_first = Question(
     "channels_first",
     points=2,
-    cases=lambda rng, size: (numbers(rng, (size + 1) // 2, size + 1, size + 3, 3),),
+    cases=batch,
     hints=[
-        "You are changing the order of the axes. Does that call for reshape or transpose?",
+        "You are changing the order of the axes. Which does that: reshape or transpose?",
         "For each axis of the result, in turn, give the number that it had in the input.",
     ],
     mistakes=[
         Mistake(
             "Reshaped, not transposed",
             "The shape is right, but the elements are in their old order, so the colours are "
-            "jumbled. Only transpose moves them.",
+            "mixed up. Only transpose moves them.",
             lambda solution, batch: batch.reshape(solution(batch).shape),
         ),
         Mistake(
@@ -68,6 +76,11 @@ channels_first = Question(
 )
 
 
+def image_and_rows(rng, size):
+    height, width = [(3, 2), (4, 5), (4, 4), (6, 3), rng.integers(6, 9, 2)][size - 1]
+    return numbers(rng, height, width), size
+
+
 def black_out_in_place(solution, image, rows):
     image[:rows] = 0
     return image
@@ -76,7 +89,7 @@ def black_out_in_place(solution, image, rows):
 black_out = Question(
     "black_out",
     points=2,
-    cases=lambda rng, size: (numbers(rng, size + 2, size + 1), int(rng.integers(1, size + 1))),
+    cases=image_and_rows,
     hints=[
         "You can assign one number to a whole slice.",
         "result = image only gives the same array a second name. What gives you a new one?",
@@ -90,7 +103,7 @@ black_out = Question(
         ),
         Mistake(
             "Swapped axes",
-            "You blacked out columns. The first index is the row.",
+            "You set columns to 0, not rows. The first index is the row.",
             lambda solution, image, rows: solution(image.T, rows).T,
         ),
     ],
@@ -98,8 +111,9 @@ black_out = Question(
 
 
 def two_pictures(rng, size):
-    a, b = rng.integers(0, 256, (2, size + 1, size + 2))
+    a, b = rng.integers(0, 256, (2, size + 1, size + 2 - 2 * (size % 2 == 0)))
     a[0, 0], b[0, 0] = 2 * rng.integers(80, 128, 2) + 1  # bright and odd
+    a[-1, -1], b[-1, -1] = 4 * rng.integers(0, 64, 2) + (0, 3)  # a half that round() takes upwards
     return nd.array(a, dtype="uint8"), nd.array(b, dtype="uint8")
 
 
@@ -109,7 +123,7 @@ blend = Question(
     cases=two_pictures,
     check=Values(dtype=True),
     hints=[
-        "What is 200 + 200 in uint8?",
+        "Does 200 + 200 fit in uint8?",
         "Convert both to a wider dtype before adding, and convert back at the very end.",
     ],
     mistakes=[
@@ -124,13 +138,18 @@ blend = Question(
             "Dropping a half from each picture can lose a whole level. Add first.",
             lambda solution, a, b: a // 2 + b // 2,
         ),
+        Mistake(
+            "Not converted back",
+            "The numbers are right. Finish with astype, so that the result is uint8.",
+            lambda solution, a, b: solution(a, b).astype("float32"),
+        ),
     ],
 )
 
 
 def channels(rng, size):
-    shape = (3, 3, 3) if size == 3 else (2 + size % 2, size + 1, size + 3)
-    return (numbers(rng, *shape),)
+    shapes = [(3, 2, 4), (2, 4, 3), (3, 3, 3), (1, 2, 5), rng.integers(4, 7, 3)]
+    return (numbers(rng, *shapes[size - 1]),)
 
 
 centre_channels = Question(
@@ -165,8 +184,9 @@ centre_channels = Question(
 
 
 def tileable(rng, size):
-    side = 2 + size // 3
-    return numbers(rng, 2 * side, (2 + (size + 1) % 2) * side), side
+    layouts = [(2, 2, 2), (2, 3, 2), (3, 2, 3), (1, 2, 4), rng.permutation([3, 4, 5])]
+    down, across, side = map(int, layouts[size - 1])
+    return numbers(rng, down * side, across * side), side
 
 
 tiles = Question(
@@ -182,8 +202,8 @@ tiles = Question(
     mistakes=[
         Mistake(
             "Reshaped, not transposed",
-            "A reshape alone takes elements along the picture's rows, so each tile is a strip of "
-            "it, folded up. Transpose between two reshapes.",
+            "A reshape alone takes elements along the picture's rows, so each tile is made from "
+            "a strip of it. Transpose between two reshapes.",
             lambda solution, image, size: image.reshape(-1, size, size),
         ),
         Mistake(

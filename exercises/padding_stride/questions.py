@@ -1,12 +1,19 @@
 """Exercise 5: padding, stride and channels."""
 
 import numpy as np
-from scipy import signal
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ndkit import nd
-from ndkit.grader import Mistake, Question, Values, Written
+from ndkit.grader import Mistake, Properties, Question, Values, Written
 
 FILTERS = ["scipy.signal", "scipy.ndimage", "cv2.filter2D", "ndkit.nd.Convolution"]
+FLOAT = "/ and np.floor give floats, which cannot be sizes. Use // or int()."
+
+
+def ints(sentence):
+    """`Values` takes 2.0 for 2, and only `Properties` has room for a test of the type."""
+    own = {sentence: lambda result, *args: np.asarray(result).dtype.kind in "iu"}
+    return Properties(["outcomes"], draws=20, own=own)
 
 
 def pixels(rng, *shape):
@@ -32,11 +39,12 @@ output_shape = Question(
     "output_shape",
     points=2,
     cases=shapes_and_settings,
-    examples=[((1, 3, 6, 8), (2, 3, 3, 3), 0, 2, 1)],
+    check=ints("The four numbers are ints, not floats."),
+    examples=[((1, 3, 6, 8), (2, 3, 3, 3), 0, 2, 1), ((2, 1, 12, 9), (4, 1, 2, 3), 1, 4, 3)],
     forbid=["ndkit.nd.Convolution"],
     hints=[
         "The batch stays as it is. How many channels come out?",
-        "For each side: pad both ends, take away the window's span, count whole strides, add one.",
+        "For each side: pad both ends, subtract the window's span, count whole strides, add one.",
     ],
     mistakes=[
         Mistake(
@@ -54,6 +62,7 @@ output_shape = Question(
             "The output has one channel for each filter, however many go in.",
             lambda solution, data, *rest: (*data[:2], *solution(data, *rest)[2:]),
         ),
+        Mistake("Floats", FLOAT, lambda solution, *args: tuple(map(float, solution(*args)))),
     ],
 )
 
@@ -62,10 +71,11 @@ same_padding = Question(
     "same_padding",
     points=1,
     cases=lambda rng, size: (2 * int(rng.integers(1, 2 * size + 2)) + 1, size),
-    examples=[(1, 2)],
+    check=ints("The result is an int, not a float."),
+    examples=[(1, 2), (3, 1)],
     hints=[
         "How many pixels does the window span? With no padding, all but one of them are lost.",
-        "Padding goes on both ends, so each end makes up half of the loss.",
+        "Padding goes on both ends, so each end replaces half of the lost pixels.",
     ],
     mistakes=[
         Mistake(
@@ -83,13 +93,21 @@ same_padding = Question(
             "The gaps lie only between weights, so k weights do not span k * dilate pixels.",
             lambda solution, k, dilate: (k * dilate - 1) // 2,
         ),
+        Mistake("A float", FLOAT, lambda solution, k, dilate: float(solution(k, dilate))),
     ],
 )
+
+
+def kernel_and_dilation(rng, size):
+    shape = [(2, 2), (2, 3), (3, 2), (3, 3), rng.integers(1, 5, 2)][size - 1]
+    kernel = pixels(rng, *shape)
+    return (kernel if size < 3 else kernel / 2 - 2.25), [2, 3, 1, 2, 4][size - 1]
+
 
 spread = Question(
     "spread",
     points=2,
-    cases=lambda rng, size: (pixels(rng, 2 + size // 4, 2 + size // 2), 1 + size % 3),
+    cases=kernel_and_dilation,
     hints=[
         "Three weights with dilation 2 span five pixels. What do k weights span?",
         "Make zeros of that shape. A slice with a step picks the places for the weights.",
@@ -110,10 +128,11 @@ spread = Question(
 
 
 def image_kernel_and_stride(rng, size):
+    """The last window may end at the picture's edge, or before it."""
     kernel = weights(rng, *[(2, 2), (2, 3), (3, 3), (3, 2), (1, 4)][size - 1])
-    stride = [2, 2, 3, 1, 2][size - 1]
-    spare = stride + rng.permutation([0, 1 + size // 2])
-    return pixels(rng, *(kernel.shape + spare)), kernel, stride
+    stride = [2, 2, 3, 1, 4][size - 1]
+    spare = [(2, 3), (5, 2), (3, 8), (2, 1), rng.integers(4, 10, 2)][size - 1]
+    return pixels(rng, *np.add(kernel.shape, spare)), kernel / (1 if size < 3 else 4), stride
 
 
 def without_the_last_stop(solution, image, kernel, stride):
@@ -155,9 +174,11 @@ strided = Question(
 
 
 def layer(rng, size):
-    channels, filters = 2 + size % 2, 3 - size % 2
-    weight = weights(rng, filters, channels, 2, 2 + size // 3)
-    return pixels(rng, channels, size + 2, size + 3), weight, pixels(rng, filters)
+    shapes = [(2, 3, 2, 2), (3, 2, 2, 3), (2, 1, 3, 2), (1, 2, 1, 1), (4, 4, 3, 3)]
+    filters, channels, *kernel = shapes[size - 1]
+    spare = [(1, 2), (2, 1), (2, 2), (3, 1), rng.integers(0, 4, 2)][size - 1]
+    weight = weights(rng, filters, channels, *kernel) / (1 if size < 3 else 4)
+    return pixels(rng, channels, *np.add(kernel, spare)), weight, pixels(rng, filters) - 3.5
 
 
 feature_maps = Question(
@@ -200,11 +221,11 @@ feature_maps = Question(
 
 
 def example_and_answer(rng, size):
-    hidden = weights(rng, *[(1, 2), (3, 3), (2, 3), (3, 1), (2, 2)][size - 1])
-    example = rng.normal(size=(size + 3, size + 4)).round(1)
-    answer = signal.correlate2d(example, hidden, "valid")
+    hidden = weights(rng, *[(1, 2), (3, 3), (2, 3), (3, 1), (4, 2)][size - 1])
+    example = rng.normal(size=(size + 3, size + 2 + size % 2 * 2)).round(1)
+    answer = (sliding_window_view(example, hidden.shape) * hidden).sum(axis=(2, 3))
     arrays = nd.array(example[None, None]), nd.array(answer[None, None])
-    return *arrays, float(rng.choice([0.05, 0.1])), size**2
+    return *arrays, [0.1, 0.05, 0.1, 0.02, 0.03][size - 1], size**2
 
 
 learn_kernel = Question(
@@ -213,15 +234,20 @@ learn_kernel = Question(
     cases=example_and_answer,
     check=Values(rtol=1e-3, atol=1e-4),
     hints=[
-        "With no padding, a kernel of k weights makes a side k - 1 shorter. Turn that round.",
+        "With no padding, a kernel of k weights makes a side k - 1 shorter. Solve that for k.",
         "Attach the kernel's gradient once. Record both the convolution and the loss in each step.",
         "Update in place, with kernel[:] = ..., after the record block.",
     ],
     mistakes=[
         Mistake(
-            "Stepped uphill",
+            "Step in the wrong direction",
             "The gradient points towards a larger loss. Subtract it.",
             lambda solution, x, y, rate, steps: solution(x, y, -rate, steps),
+        ),
+        Mistake(
+            "Sum, not mean",
+            "With the sum as the loss, every step is as many times too long as there are pixels.",
+            lambda solution, x, y, rate, steps: solution(x, y, rate * y.size, steps),
         ),
         Mistake(
             "One step too many",

@@ -19,7 +19,13 @@ count_batches = Question(
     "count_batches",
     points=1,
     cases=sizes,
-    examples=[(10, 4, False, 2), (10, 4, True, 2), (8, 4, False, 3)],
+    examples=[
+        (10, 4, False, 2),
+        (10, 4, True, 2),
+        (8, 4, False, 3),
+        (3, 4, True, 2),
+        (5, 4, False, 1),
+    ],
     forbid=["ndkit.dataset"],
     hints=[
         "Count one epoch first. // gives the full batches, and % what is left over.",
@@ -46,9 +52,11 @@ count_batches = Question(
 
 
 def stream_and_size(rng, size):
-    batch_size = int(rng.integers(2, 5))
-    count = 2 * batch_size if size == 3 else batch_size * (size // 2 + 1) + 1
-    return Stream(rng.integers(1, 99, count).tolist(), endless=size == 4), batch_size, -size
+    """A sample may be 0. None equals the filler."""
+    batch_size, count = [(2, 3), (4, 5), (3, 6), (3, 7), (5, int(rng.integers(11, 15)))][size - 1]
+    samples = rng.integers(1, 99, count)
+    samples[size // 2] = 0
+    return Stream(samples.tolist(), endless=size == 4), batch_size, -size
 
 
 def whole_batches(solution, samples, size, filler):
@@ -76,11 +84,22 @@ def one_list_reused(solution, samples, size, filler):
             group.clear()
 
 
+def not_lazy(solution, samples, *rest):
+    return solution(iter(list(samples)), *rest)
+
+
+NOT_LAZY = Mistake(
+    "Not lazy",
+    "Your function reads all of the input before it gives anything. Do not make a list of the "
+    "input, or of the results: yield each result as soon as it is ready.",
+    not_lazy,
+)
+
 padded_batches = Question(
     "padded_batches",
     points=3,
     cases=stream_and_size,
-    examples=[(Stream([1, 2, 3, 4, 5]), 3, 0), (Stream([]), 2, 0)],
+    examples=[(Stream([1, 2, 3, 4, 5]), 3, 0), (Stream([]), 2, 0), (Stream([7, 8]), 1, -1)],
     check=Values(take=6),
     hints=[
         "Loop over the samples and append each to a list. When the list is full, yield it.",
@@ -100,13 +119,17 @@ padded_batches = Question(
             "Emptying the list also empties the batch that you yielded. Start a new list.",
             one_list_reused,
         ),
+        NOT_LAZY,
     ],
 )
 
 
 def numbers_and_size(rng, size):
-    """Sorted, so that a weak shuffle shows in which number comes first."""
-    return np.sort(rng.permutation(np.arange(1, 60))[: 3 * size + 4]), 3
+    """Sorted, so that a weak shuffle shows in which number comes first. There are so many that two
+    passes have the same order less than once in 10**13."""
+    batch_size = [5, 12, 7, 9, 8][size - 1] + int(rng.integers(2))
+    count = [3, 2, 2, 2, 2][size - 1] * batch_size + int(rng.integers(1, 5))
+    return np.sort(rng.permutation(np.arange(1, 60))[:count]), batch_size
 
 
 def pipeline(*stages, buffer_size=None):
@@ -123,9 +146,16 @@ def pipeline(*stages, buffer_size=None):
     return build
 
 
+def passes(batches):
+    return np.concatenate([np.ravel(batch) for batch in batches]).reshape(2, -1)
+
+
 def each_pass_is_whole(batches, numbers, batch_size):
-    first = np.concatenate([np.ravel(batch) for batch in batches])[: len(numbers)]
-    return sorted(first) == sorted(10 * numbers)
+    return np.sort(passes(batches)) == 10 * numbers
+
+
+def the_orders_differ(batches, numbers, batch_size):
+    return not np.array_equal(*passes(batches))
 
 
 two_epochs = Question(
@@ -135,19 +165,22 @@ two_epochs = Question(
     check=Properties(
         ["shape", "samples", "varies", "repeatable", "distribution"],
         draws=100,
-        own={"The first pass holds every number once.": each_pass_is_whole},
+        own={
+            "Each pass holds every number once.": each_pass_is_whole,
+            "The second pass has a new order.": the_orders_differ,
+        },
     ),
     visible=2,
-    hidden=3,
+    hidden=2,
     hints=[
         "A stage returns a new dataset. Is every result kept?",
-        "Which stage must see single samples? Which must see a whole pass, short batch and all?",
+        "Which stage must see single samples? Which must see a whole pass, with its short batch?",
         "How large must a shuffle buffer be to mix fully?",
     ],
     mistakes=[
         Mistake(
             "Repeat before batch",
-            "A batch then straddles the two passes. Put repeat last.",
+            "One batch then holds numbers from both passes. Put repeat last.",
             pipeline("shuffle", "map", "repeat", "batch"),
         ),
         Mistake(
@@ -170,8 +203,11 @@ two_epochs = Question(
 
 
 def short_stream(rng, size):
-    count, buffer_size = [(3, 2), (4, 2), (3, 5), (3, 3), (4, 2)][size - 1]
-    return Stream(rng.permutation(50)[:count].tolist()), buffer_size, rng
+    """Few enough that each order comes often. Only the endless inputs outlast the three items that
+    are compared. A sample may be 0."""
+    count, buffer_size = [(3, 2), (3, 5), (5, 2), (3, 3), (6, 3)][size - 1]
+    samples = rng.permutation([0, *rng.permutation(np.arange(1, 50))[: count - 1]])
+    return Stream(samples.tolist(), endless=count > 3), buffer_size, rng
 
 
 def in_chunks(solution, samples, buffer_size, rng):
@@ -180,18 +216,19 @@ def in_chunks(solution, samples, buffer_size, rng):
 
 
 def never_emptied(solution, samples, buffer_size, rng):
-    samples = list(samples)
-    kept = max(len(samples) - buffer_size + 1, 0)
-    return list(solution(iter(samples), buffer_size, rng))[:kept]
+    buffer = list(itertools.islice(samples, buffer_size - 1))
+    for sample in samples:
+        buffer.append(sample)
+        yield buffer.pop(rng.integers(buffer_size))
 
 
 buffered_shuffle = Question(
     "buffered_shuffle",
     points=3,
     cases=short_stream,
-    check=Properties(["items", "varies", "repeatable", "outcomes"]),
-    visible=3,
-    hidden=3,
+    check=Properties(["shape", "varies", "repeatable", "outcomes"], draws=600, take=3),
+    visible=4,
+    hidden=5,
     forbid=["ndkit.dataset"],
     hints=[
         "A list makes a good buffer: append puts a sample in, and pop(i) takes sample i out.",
@@ -213,13 +250,15 @@ buffered_shuffle = Question(
             "Yield as soon as the buffer holds buffer_size samples, and do not read further ahead.",
             lambda solution, samples, buffer_size, rng: solution(samples, buffer_size + 1, rng),
         ),
+        NOT_LAZY,
     ],
 )
 
 
 def few_labels(rng, size):
-    classes = rng.permutation(9)[:2]
-    return rng.permutation(np.repeat(classes, [[3, 3], [3, 3], [6, 0]][(size - 1) % 3])), rng
+    """Few enough that each choice comes often. The classes need not be 0, 1 and 2."""
+    counts = [[3], [6, 3], [3, 3, 3], [6], [3, 3]][size - 1]
+    return rng.permutation(np.repeat(rng.permutation(9)[: len(counts)], counts)), rng
 
 
 def first_of_each_class(solution, labels, rng):
@@ -231,12 +270,20 @@ validation_mask = Question(
     "validation_mask",
     points=4,
     cases=few_labels,
-    check=Properties(["shape", "items", "varies", "repeatable", "outcomes"]),
-    visible=3,
+    check=Properties(
+        ["shape", "varies", "repeatable", "outcomes"],
+        draws=900,
+        own={"The result's dtype is bool.": lambda mask, *args: np.asarray(mask).dtype == bool},
+    ),
+    examples=[
+        (np.array(labels), np.random.default_rng(0))
+        for labels in ([4, 1, 1, 4, 1, 4], [7, 2, 7, 7, 2, 7, 2, 7, 7], [0, 5, 3, 3, 0, 5, 5, 3, 0])
+    ],
+    visible=0,
     hidden=3,
     forbid=["ndkit.dataset"],
     hints=[
-        "Start with all False, and deal with one class at a time: np.unique lists the classes.",
+        "Start with all False, and take one class at a time: np.unique lists the classes.",
         "np.flatnonzero(labels == 4) gives the positions of class 4. Choose among those.",
         "rng.choice can pick the same position twice unless you pass replace=False.",
     ],

@@ -126,9 +126,9 @@ padded_batches = Question(
 
 def numbers_and_size(rng, size):
     """Sorted, so that a weak shuffle shows in which number comes first. There are so many that two
-    passes have the same order less than once in 10**13."""
-    batch_size = [5, 12, 7, 9, 8][size - 1] + int(rng.integers(2))
-    count = [3, 2, 2, 2, 2][size - 1] * batch_size + int(rng.integers(1, 5))
+    passes have the same order less than once in 10**12."""
+    batch_size = [7, 12, 9, 10, 8][size - 1] + int(rng.integers(2))
+    count = 2 * batch_size + int(rng.integers(1, 5))
     return np.sort(rng.permutation(np.arange(1, 60))[:count]), batch_size
 
 

@@ -220,7 +220,7 @@ angle = Question(
         ),
         Mistake(
             "NDArrays in a rule",
-            "g is a plain NumPy array, so work out the slopes from y.array and x.array.",
+            "g is a plain NumPy array, so compute the slopes from y.array and x.array.",
             angle_with(lambda a, b: (lambda g: g * nd.array(a), lambda g: g * nd.array(b))),
         ),
         Mistake(

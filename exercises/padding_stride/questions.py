@@ -35,6 +35,15 @@ def shapes_and_settings(rng, size):
     return (batch, channels, height, width), (filters, channels, *kernel), pad, stride, dilate
 
 
+def padded_at_one_end(solution, data, weight, pad, *rest):
+    return solution((*data[:2], data[2] + pad, data[3] + pad), weight, 0, *rest)
+
+
+def with_float_sides(solution, *args):
+    batch, filters, height, width = solution(*args)
+    return batch, filters, float(height), float(width)
+
+
 output_shape = Question(
     "output_shape",
     points=2,
@@ -50,7 +59,7 @@ output_shape = Question(
         Mistake(
             "Wrong padding",
             "Padding goes on both ends of each axis, so it counts twice.",
-            lambda solution, data, weight, pad, *rest: solution(data, weight, pad / 2, *rest),
+            padded_at_one_end,
         ),
         Mistake(
             "Dilation ignored",
@@ -62,7 +71,7 @@ output_shape = Question(
             "The output has one channel for each filter, however many go in.",
             lambda solution, data, *rest: (*data[:2], *solution(data, *rest)[2:]),
         ),
-        Mistake("Floats", FLOAT, lambda solution, *args: tuple(map(float, solution(*args)))),
+        Mistake("Floats", FLOAT, with_float_sides),
     ],
 )
 

@@ -12,12 +12,13 @@ from ndkit.errors import MXNetError
 from ndkit.ndarray import NDArray
 from ndkit.training.batches import batch_count, batches
 from ndkit.training.history import History, Score
-from ndkit.training.progress import Progress, progress_for_here
+from ndkit.training.progress import KEPT, Progress, progress_for_here
 
 Network: TypeAlias = Callable[[NDArray], NDArray]
 Loss: TypeAlias = Callable[[NDArray, NDArray], NDArray]
 
 _CROSS_ENTROPY = gluon.loss.SoftmaxCrossEntropyLoss(prefix="")
+_last: list[History] = []
 
 
 def fit(
@@ -35,8 +36,8 @@ def fit(
     `train` and `valid` give batches of (inputs, labels): a batched ndkit dataset, a DataLoader, a
     DataIter or a list. Both become float32; pictures are (batch, channel, height, width). The
     default trainer is Adam with a learning rate of 0.003. A notebook shows live curves and a
-    terminal a line for each epoch, unless show=False. Interrupting (the stop button, or Ctrl+C)
-    keeps what has been learnt and returns the history so far.
+    terminal a line for each epoch, unless show=False. The stop button, or Ctrl+C, stops it
+    like any other code. The network keeps what it has learnt, and `last_history()` has the rest.
 
     >>> from ndkit import gluon, nd
     >>> net = gluon.nn.Dense(2)
@@ -50,6 +51,7 @@ def fit(
     epochs, ctx = whole("epochs", epochs, 1), device_of(net)
     trainer = trainer or gluon.Trainer(net.collect_params(), "adam", {"learning_rate": 0.003})
     history, start = History(), time.perf_counter()
+    _last[:] = [history]
     progress = (progress_for_here() if show else Progress)(history, epochs, batch_count(train))
     try:
         for _ in range(epochs):
@@ -67,12 +69,21 @@ def fit(
             validation = None if valid is None else evaluate(net, valid, loss=loss)
             history.add_epoch(Score.of(history.steps[first_step:]), validation)
             progress.after_epoch()
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as stop:
         history.interrupted = True
+        stop.add_note(KEPT)
+        raise
     finally:
         history.seconds = time.perf_counter() - start
         progress.close()
     return history
+
+
+def last_history() -> History:
+    """The History of the latest `fit`, even one that was stopped and so returned nothing."""
+    if not _last:
+        raise MXNetError("Nothing has been trained yet. Call training.fit first.")
+    return _last[0]
 
 
 def evaluate(net: Network, data: Any, *, loss: Loss = _CROSS_ENTROPY) -> Score:

@@ -11,9 +11,11 @@ from tqdm import tqdm
 
 from ndkit.training.history import History, Score
 from ndkit.viz.curves import curves_svg
+from ndkit.viz.embedding import embedded
 
 REDRAW_SECONDS = 0.3
 CURVE_POINTS = 60
+KEPT = "The network keeps what it has learnt. For the history so far, call training.last_history()."
 
 
 class Progress:
@@ -93,6 +95,7 @@ class NotebookProgress(Progress):
             f'<div><progress value="{share:.3f}" aria-label="training"></progress> {self.status()}'
             f'</div><div style="display:flex;flex-wrap:wrap;gap:8px">{"".join(charts)}</div>'
         )
+        html += f"<div>{KEPT}</div>" if history.interrupted else ""
         return {"text/html": html, "text/plain": self.status()}
 
     def chart(self, name: str, validation: list[float]) -> str:
@@ -107,7 +110,7 @@ class NotebookProgress(Progress):
         if validation:
             series["validation"] = np.full(len(validation) * per_epoch + 1, math.nan)
             series["validation"][per_epoch::per_epoch] = validation
-        return curves_svg(series, x=x, xlabel="epoch", ylabel=name, size=(250, 400))
+        return embedded(curves_svg(series, x=x, xlabel="epoch", ylabel=name, size=(250, 400)))
 
 
 def progress_for_here() -> type[Progress]:

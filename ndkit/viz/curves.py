@@ -10,6 +10,7 @@ from IPython.display import display
 from ndkit.arguments import Array
 from ndkit.errors import MXNetError
 from ndkit.notation.numerals import in_full
+from ndkit.viz.embedding import embedded
 from ndkit.viz.pixels import as_numbers
 
 _COLOURS = ["#2f7ed8", "#e8710a", "#1e9e6a", "#d6409f", "#8e6ce0", "#b59a00", "#17a2b8", "#888888"]
@@ -31,7 +32,7 @@ def curves(
     `x` gives the positions, 0, 1, 2... by default. `log` makes the vertical axis logarithmic.
     """
     svg = curves_svg(series, x=x, xlabel=xlabel, ylabel=ylabel, title=title, log=log)
-    display({"text/html": svg, "text/plain": f"<curves: {title or ylabel}>"}, raw=True)
+    display({"text/html": embedded(svg), "text/plain": f"<curves: {title or ylabel}>"}, raw=True)
 
 
 def curves_svg(

@@ -45,11 +45,10 @@ def numbers_html(values: object, **options: Any) -> str:
     spans = []
     for (i, j), cell in cells.items():
         style = f"{_CELL};font-size:calc(var(--cell,2.8em)*{min(cell.size, 0.44):.2f})"
-        style += f";background:{cell.fill or 'none'};color:{cell.ink or 'inherit'}"
+        fill, ink = ("", "var(--nd-soft,#777)") if cell.is_faded else (cell.fill, cell.ink)
+        style += f";background:{fill or 'none'};color:{ink or 'inherit'}"
         if cell.is_marked:
             style += f";font-weight:700;box-shadow:{_outline(cells, i, j)}"
-        if cell.is_faded:
-            style += ";opacity:.5"
         text = cell.text.replace(ABOUT, _ABOVE)
         spans.append(f'<span data-pick="[{i},{j}]" style="{style}">{text}</span>')
     columns = f"grid-template-columns:repeat({max(table.shape[1], 1)},var(--cell,2.8em))"

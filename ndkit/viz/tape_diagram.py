@@ -12,6 +12,7 @@ from ndkit.arguments import Array
 from ndkit.context import CPU, move
 from ndkit.errors import MXNetError
 from ndkit.notation.numerals import numeral
+from ndkit.viz.embedding import embedded
 from ndkit.viz.scene import Box, Rect, Scene, Text
 
 MAX_NODES = 100
@@ -37,7 +38,7 @@ def graph(result: object, /, **names: object) -> None:
     It draws up to 100 variables and ops.
     """
     vertices = read_tape(result, names)
-    html = f'<div style="overflow-x:auto">{Diagram(vertices).scene().svg()}</div>'
+    html = f'<div style="overflow-x:auto">{embedded(Diagram(vertices).scene().svg())}</div>'
     text = f"<tape: {', '.join(vertex.label for vertex in vertices)}>"
     display({"text/html": html, "text/plain": text}, raw=True)
 
@@ -61,7 +62,7 @@ def read_tape(result: object, names: Mapping[str, object]) -> list[Vertex]:
     if len(nodes) > MAX_NODES:
         raise MXNetError(
             f"This tape has {len(nodes):,} variables and ops, and a diagram holds {MAX_NODES}. "
-            "Draw a part of it: attach_grad() on a result halfway cuts the tape there."
+            "Use fewer, or cut the tape halfway: h = h.detach(), then h.attach_grad()."
         )
     named = _labels(names)
     unnamed = [node for node in reversed(nodes) if not node.edges and node not in named]

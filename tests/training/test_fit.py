@@ -55,7 +55,7 @@ def test_a_regression_has_no_accuracy(capsys):
 
 
 @pytest.mark.parametrize(("calls", "epochs", "steps"), [(0, 0, 0), (2, 0, 2), (9, 2, 5)])
-def test_an_interrupt_returns_the_history_so_far(capsys, calls, epochs, steps):
+def test_an_interrupt_stops_the_program_and_keeps_the_history(capsys, calls, epochs, steps):
     net, allowed = network(), list(range(calls))
 
     def interrupt(*_):
@@ -63,8 +63,10 @@ def test_an_interrupt_returns_the_history_so_far(capsys, calls, epochs, steps):
             raise KeyboardInterrupt
         allowed.pop()
 
-    with net.register_forward_hook(interrupt):
-        history = training.fit(net, BATCHES, BATCHES)
+    with net.register_forward_hook(interrupt), pytest.raises(KeyboardInterrupt) as stop:
+        training.fit(net, BATCHES, BATCHES)
+    assert "training.last_history()" in stop.value.__notes__[0]
+    history = training.last_history()
     assert (history.interrupted, history.epochs, len(history.steps)) == (True, epochs, steps)
     assert f"Interrupted after {epochs} of 5 epochs" in capsys.readouterr().out
     assert not mx.autograd.is_recording()

@@ -13,7 +13,8 @@ class Shown:
     html = ""
 
     def __call__(self, bundle, raw):
-        self.html = bundle["text/html"]
+        drawing = re.search(r"<svg.*</svg>", bundle["text/html"])
+        self.html = drawing[0] if drawing else bundle["text/html"]
 
     @property
     def pictures(self):

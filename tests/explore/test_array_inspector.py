@@ -21,10 +21,9 @@ def outlined(inspector):
 def assert_code_reproduces(inspector):
     names = {}
     exec(inspector.code(), names)
-    for name in "xy":
-        shown = getattr(inspector, name)
-        assert names[name].dtype == shown.dtype
-        np.testing.assert_array_equal(names[name].asnumpy(), shown.asnumpy())
+    for copied, shown in zip(names["copied"], (inspector.x, inspector.y), strict=True):
+        assert copied.dtype == shown.dtype
+        np.testing.assert_array_equal(copied.asnumpy(), shown.asnumpy())
 
 
 @pytest.mark.parametrize(
@@ -54,12 +53,21 @@ def test_the_verdict_matches_what_a_write_does(y, relation, written):
         ("x.reshape(4, 3)", 1, [1]),
         ("x.sum(axis=0)", 2, [2, 6, 10]),
         ("x[0] * 0", 3, [3]),
+        ("x > 6", 9, [9]),
+        ("x[0] == 100", None, [0, 1, 2, 3]),
+        ("(x > 6) & (x < 8)", 1, [1]),
+        ("(x[0] > 1) * x[2]", 2, [2, 10]),
+        ("x.T // 5", 1, [4]),
+        ("floor(x[1] / 3)", None, [4, 5, 6, 7]),
+        ("x.argmax(axis=1)", 1, [4, 5, 6, 7]),
+        ("x.astype('int32')[2] + 1", 0, [8]),
+        ("x.sort(is_ascend=False)", 0, [3]),
     ],
 )
 def test_it_outlines_where_elements_came_from(y, pick, used):
     inspector = ArrayInspector(y=y)
     inspector.set(pick=pick)
-    picked = [] if pick is None else [inspector.y.asnumpy().flat[pick]]
+    picked = [] if pick is None else [int(inspector.y.asnumpy().flat[pick])]
     assert outlined(inspector) == [*used, *picked, *used]  # x, then y, then x's memory
 
 
@@ -114,6 +122,25 @@ def test_a_mistake_is_shown_and_leaves_no_stale_result(settings, message):
         raise inspector.error
     assert inspector.y is None
     assert "y: shape" not in unescape(inspector.html())
+
+
+def test_a_large_array_and_a_whole_line_reach_the_code():
+    inspector = ArrayInspector(np.arange(900).reshape(30, 30))
+    inspector.set(y="y = x[1] * pi")
+    assert inspector.state["y"] == "x[1] * pi"
+    inspector.set(x="data[:2].astype('float32')")
+    assert_code_reproduces(inspector)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("data", "data.astype('float32')"), ("data + 1", "(data + 1).astype('float32')")],
+)
+def test_advice_to_convert_x_can_be_typed_as_it_stands(old, new):
+    inspector = ArrayInspector(np.uint8([200, 100]), "x")
+    inspector.set(x=old)
+    inspector.controls["x"].set_state({"value": "x = x.astype('float32')"})
+    assert (inspector.state["x"], inspector.x.dtype, inspector.error) == (new, np.float32, None)
 
 
 def test_halves_are_not_rounded_away():

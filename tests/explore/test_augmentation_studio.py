@@ -32,9 +32,10 @@ def same(first, second):
 def grid_from_code(monkeypatch):
     monkeypatch.setattr(viz, "grid", lambda *args, **options: None)
 
-    def run(studio, /, **names):
+    def run(studio):
+        names = {}
         exec(studio.code(), names)
-        return names["grid"]
+        return names["copied"][1]
 
     return run
 
@@ -83,7 +84,39 @@ def test_every_transform_at_both_ends_of_every_knob(name, grid_from_code):
             knob.value = end
             assert studio.error is None
             assert studio.augment.transforms[0].settings[setting] == end
-    assert same(grid_from_code(studio, studio=studio), studio.grid)
+    assert same(grid_from_code(studio), studio.grid)
+
+
+def test_a_range_as_the_browser_sends_it_tunes_its_own_step_even_when_it_comes_late():
+    studio = explore.AugmentationStudio(noise(), [T.RandomRotation(9), T.RandomErasing()])
+    studio.set(selected=1)
+    scale = knobs(studio)["scale"]
+    scale.set_state({"value": [0.1, 0.5]})
+    assert studio.augment.transforms[1].settings["scale"] == (0.1, 0.5)
+    studio.set(selected=0)
+    press(studio, "Down")
+    scale.set_state({"value": [0.1, 0.6]})
+    assert studio.augment.transforms == (T.RandomErasing(scale=(0.1, 0.6)), T.RandomRotation(9))
+
+
+def test_a_setting_between_a_slider_s_steps_is_kept_and_its_readout_is_marked():
+    own = T.RandomResizedCrop(10, ratio=(0.75, 4 / 3))
+    studio = explore.AugmentationStudio(noise(), [own])
+    ratio = knobs(studio)["ratio"]
+    ratio.set_state({"value": [0.75, 1.3300000000000003]})  # as the browser does when it draws it
+    assert studio.augment.transforms == (own,)
+    assert [n for n, knob in knobs(studio).items() if "nd-rounded" in knob._dom_classes] == [
+        "ratio"
+    ]
+    ratio.value = (0.75, 1.5)
+    assert "nd-rounded" not in ratio._dom_classes
+
+
+def test_a_refused_setting_moves_its_knob_back():
+    studio = explore.AugmentationStudio(noise(), [T.RandomCrop(10)])
+    knobs(studio)["height"].value = 2.5
+    assert "whole number" in str(studio.error)
+    assert knobs(studio)["height"].value == 10
 
 
 def test_a_bad_recipe_shows_a_message_and_can_be_mended():
@@ -107,7 +140,7 @@ def test_your_own_functions_and_classes(grid_from_code):
     steps = [Dim(), lambda x: x + T.rng().integers(9, dtype="uint8"), T.ToTensor()]
     studio = explore.AugmentationStudio(nd.array(noise(), dtype="uint8"), steps)
     assert studio.grid[0].shape == (3, 20, 30)
-    assert same(grid_from_code(studio, studio=studio), studio.grid)
+    assert same(grid_from_code(studio), studio.grid)
 
 
 def test_a_folder_with_large_small_and_broken_pictures(tmp_path, grid_from_code):

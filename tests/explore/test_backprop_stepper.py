@@ -1,11 +1,12 @@
 import re
+import sys
+from contextlib import suppress
 
 import numpy as np
 import pytest
 
 from ndkit import MXNetError, autograd, nd
 from ndkit.explore import BackpropStepper
-from ndkit.explore.parts.header import Header
 
 END = 999
 EXPRESSIONS = [
@@ -23,23 +24,59 @@ def told(stepper):
     return " ".join(re.sub(r"<[^>]*>", " ", stepper.html()).split())
 
 
-def assert_code_reproduces(stepper, **names):
+def assert_code_reproduces(stepper):
     stepper.set(step=END)
+    names = {}
     exec(stepper.code(), names)
-    np.testing.assert_allclose(names["y"].asnumpy(), stepper.result, 1e-6)
+    y, *variables = names["copied"]
+    np.testing.assert_allclose(y.asnumpy(), stepper.result, 1e-6)
     assert stepper.gradients
-    for name, gradient in stepper.gradients.items():
-        np.testing.assert_allclose(names[name].grad.asnumpy(), gradient, 1e-5, 1e-7)
+    for variable, gradient in zip(variables, stepper.gradients.values(), strict=True):
+        np.testing.assert_allclose(variable.grad.asnumpy(), gradient, 1e-5, 1e-7)
 
 
-def test_a_preset_s_note_goes_when_another_expression_is_typed():
+def test_a_new_expression_opens_at_step_0():
     stepper = BackpropStepper()
-    (header,) = stepper.find(Header)
-    stepper.preset("Dead end")
-    stepper.set(values="w=-2, x=3, b=10")
-    assert "relu" in header.note
+    stepper.set(step=END)
     stepper.set(expression="w * x")
-    assert (header.preset, header.note) == ("", stepper.hint)
+    assert stepper.state["step"] == 0
+    stepper.set(step=2, expression="w * x + b")
+    assert stepper.state["step"] == 2
+
+
+@pytest.mark.parametrize(
+    ("expression", "values", "slope"),
+    [("e**x", "x=1", np.e), ("sin(pi * x)", "x=2", np.pi), ("e * x", "x=pi, e=5", 5)],
+)
+def test_e_and_pi_are_the_constants_unless_given(expression, values, slope):
+    stepper = BackpropStepper()
+    stepper.set(expression=expression, values=values)
+    assert_code_reproduces(stepper)
+    assert stepper.state["values"] == values
+    assert stepper.gradients["x"] == pytest.approx(slope, 1e-5)
+
+
+def double_up(x):
+    while x.sum() < 20:
+        x = x * 2
+    return x
+
+
+def spin(x):
+    while x < 1:
+        with suppress(Exception):
+            sum(range(3))
+    return x * 2
+
+
+@pytest.mark.parametrize(
+    ("function", "x"), [(double_up, 0), (double_up, np.zeros(10**6)), (spin, 0)]
+)
+def test_an_endless_loop_is_stopped(function, x):
+    tracer = sys.gettrace()
+    with pytest.raises(MXNetError, match="may never end"):
+        BackpropStepper(function, x=x)
+    assert sys.gettrace() is tracer and not autograd.is_recording()
 
 
 def test_it_steps_both_ways():
@@ -88,6 +125,9 @@ def test_a_recorded_array_keeps_its_tape_and_gradients(ctx):
         y = (x.as_in_context(nd.ones(1).context) ** 2).sum()
     stepper = BackpropStepper(y, x=x)
     assert x.grad.asnumpy().tolist() == [100, 100]
+    exec(stepper.code(), {})
+    assert x.grad.asnumpy().tolist() == [102, 104]
+    x.grad[:] = 100
     y.backward()
     assert x.grad.asnumpy().tolist() == [102, 104]
     stepper.preset("Product")
@@ -108,7 +148,14 @@ def test_a_function_with_its_own_op_and_large_arrays(ctx):
     np.testing.assert_allclose(stepper.gradients["x"], 24 * x.asnumpy() ** 2, 1e-5)
     assert "corner of (20, 30)" in told(stepper)
     assert x.grad is None
-    assert_code_reproduces(stepper, cube=cube, x=x)
+    assert_code_reproduces(stepper)
+
+
+def test_integers_that_are_typed_become_floats():
+    stepper = BackpropStepper()
+    stepper.set(expression="x / 2", values="x=nd.array([3], dtype='int32')")
+    assert_code_reproduces(stepper)
+    assert stepper.gradients["x"] == 0.5
 
 
 def test_a_new_name_gets_a_value():

@@ -3,10 +3,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageSequence
+from scipy import ndimage
 
 from ndkit import MXNetError, nd, samples
 from ndkit.explore import ConvStepper
+from ndkit.explore.conv_stepper.gif import SCALE
+from ndkit.explore.conv_stepper.step_scene import draw_step
 from ndkit.explore.parts import Panel
+from ndkit.explore.parts.still import paint
 
 LIMITS = {"size": 10, "kernel": 5, "stride": 4, "dilate": 3, "channels": 3, "filters": 3}
 SETTINGS = st.fixed_dictionaries(
@@ -22,7 +26,7 @@ def stepper():
 def assert_code_reproduces(stepper):
     names = {}
     exec(stepper.code(), names)
-    np.testing.assert_array_equal(names["output"].asnumpy(), stepper.output)
+    np.testing.assert_array_equal(names["copied"].asnumpy(), stepper.output)
 
 
 @given(SETTINGS)
@@ -88,6 +92,27 @@ def test_the_gif_has_a_frame_for_each_step_in_which_the_window_moves(tmp_path):
             corners.append(np.argwhere(abs(inputs - (255, 179, 0)).sum(axis=2) < 30).min(axis=0))
     assert np.sign(corners - corners[0]).tolist() == [[0, 0], [0, 1], [1, 0], [1, 1]]
     assert stepper.state["step"] == 0
+
+
+@pytest.mark.parametrize("scale", [1, 1 / 7])
+def test_each_frame_of_the_gif_has_the_colours_of_the_screen(scale, tmp_path):
+    random = np.random.default_rng(0)
+    stepper = ConvStepper(random.integers(-9, 9, (4, 4)) * scale, random.integers(-3, 4, (3, 3)))
+    with Image.open(stepper.save_gif(tmp_path / "a.gif")) as gif:
+        for step, frame in enumerate(ImageSequence.Iterator(gif)):
+            pixels = np.asarray(frame.convert("RGB"), int)
+            wanted = np.asarray(paint(draw_step(stepper._conv, step), SCALE))
+            is_flat = (ndimage.morphological_gradient(wanted, (5, 5, 1)) == 0).all(axis=2)
+            assert pixels[0, 0].tolist() == [255, 255, 255]
+            assert np.array_equal(pixels[is_flat], wanted[is_flat])
+            assert abs(pixels - wanted).mean() < 0.2
+
+
+def test_it_says_when_the_numbers_are_not_those_given():
+    stepper = ConvStepper([[1, 2], [3, 4]], [[1, 2], [3, 4]])
+    assert "Your" not in stepper.html()
+    stepper.set(size=5, kernel=3)
+    assert "Your input is repeated" in stepper.html() and "are for Kernel 2" in stepper.html()
 
 
 def test_a_refused_gif_leaves_the_old_file(tmp_path):

@@ -23,8 +23,8 @@ def test_transfers_are_counted_and_the_code_makes_the_same(preset, count, size):
     explorer.preset(preset)
     assert (explorer.transfers.count, explorer.transfers.bytes) == (count, size)
     exec(explorer.code(), names)
-    assert names["transfers"].log == explorer.transfers.log
-    np.testing.assert_array_equal(names["pictures"].asnumpy(), explorer.pictures)
+    assert names["copied"][0].log == explorer.transfers.log
+    np.testing.assert_array_equal(names["copied"][1].asnumpy(), explorer.pictures)
 
 
 @pytest.mark.parametrize("preset", ["Mixing", "Two GPUs"])
@@ -67,10 +67,10 @@ def test_real_gpus_are_used_and_not_called_simulated(fake_cupy):
 @pytest.mark.parametrize("own", [samples.photo("coins"), np.ones((9, 5)), np.ones((5, 1, 6, 7))])
 def test_the_user_s_picture_or_batch(own):
     explorer = DeviceExplorer(own)
-    names = {"explorer": explorer}
+    names = {}
     exec(explorer.code(), names)
-    assert names["transfers"].log == explorer.transfers.log
-    np.testing.assert_array_equal(names["pictures"].asnumpy(), explorer.pictures)
+    assert names["copied"][0].log == explorer.transfers.log
+    np.testing.assert_array_equal(names["copied"][1].asnumpy(), explorer.pictures)
 
 
 @pytest.mark.parametrize(("shape", "fix"), [((65, 1, 8, 8), "slice"), ((2, 8, 8, 3), "transpose")])

@@ -1,12 +1,16 @@
 """What a lecturer may do to any explorer in front of a class."""
 
+import gc
+import weakref
+
 import ipywidgets
 import numpy as np
 import pytest
 
-from ndkit import MXNetError, explore
+from ndkit import MXNetError, explore, samples, viz
 from ndkit.explore.parts import Canvas, Stepper
 from ndkit.explore.parts.header import Header
+from ndkit.explore.parts.text_box import TextBox
 from ndkit.formats import picture
 
 
@@ -36,7 +40,7 @@ def extremes(widget):
         return [widget.min, widget.max]
     if hasattr(widget, "options"):
         return list(widget._options_values)
-    if isinstance(widget, ipywidgets.Text | ipywidgets.Textarea):
+    if isinstance(widget, TextBox):
         return ["", "((", "9" * 30, "<b>猫"]
     if isinstance(widget, ipywidgets.IntText | ipywidgets.FloatText):
         return [-(10**9), 0, 10**9]
@@ -56,6 +60,74 @@ def test_every_preset_works_and_has_code_and_a_still(explorer):
         assert_no_bug(explorer)
         compile(explorer.code(), name, "exec")
     assert {"image/png", "image/svg+xml"} & explorer._repr_mimebundle_().keys()
+
+
+def test_a_preset_s_note_is_shown_until_a_setting_changes(explorer):
+    (header,) = explorer.find(Header)
+    for name, preset in explorer.presets.items():
+        explorer.preset(name)
+        assert (header.preset, header.note) == (name, preset.note)
+    for widget in explorer.controls.values():
+        explorer.preset(name)
+        before = explorer.state
+        if not getattr(widget, "only_looks", False) and len(ends := extremes(widget)) > 1:
+            widget.value = ends[ends[0] == widget.value]
+            assert (header.note == explorer.hint) == (explorer.state != before), widget
+
+
+def test_closing_it_frees_every_widget_that_it_ever_made(built):
+    before = set(ipywidgets.widgets.widget._instances)
+    explorer = type(built)()
+    for name in list(explorer.presets)[:3]:
+        explorer.preset(name)
+    explorer.close()
+    assert set(ipywidgets.widgets.widget._instances) == before
+    explorer = weakref.ref(explorer)
+    gc.collect()
+    assert explorer() is None
+
+
+def test_changing_the_studio_s_presets_leaves_no_widgets_behind():
+    studio, counts = explore.AugmentationStudio(np.zeros((20, 20, 3), np.uint8)), []
+    for _ in range(2):
+        for name in studio.presets:
+            studio.preset(name)
+            studio.set(selected=9)
+        counts.append(len(ipywidgets.widgets.widget._instances))
+    assert counts[0] == counts[1]
+
+
+@pytest.mark.parametrize(
+    ("kind", "control", "choice"),
+    [
+        ("DatasetBrowser", "part", "test"),
+        ("FeatureMapExplorer", "picture", 7),
+        ("AugmentationStudio", "sample", 5),
+    ],
+)
+def test_a_preset_keeps_the_chosen_picture_or_split(kind, control, choice):
+    explorer = getattr(explore, kind)()
+    explorer.set(**{control: choice})
+    for name in list(explorer.presets)[1:3]:
+        explorer.preset(name)
+        assert explorer.state[control] == choice
+
+
+def test_code_that_is_copied_after_an_upload_runs_on_that_picture(built, tmp_path, monkeypatch):
+    if not built.find(Header)[0].upload_limit:
+        return
+    monkeypatch.chdir(tmp_path)
+    explorer, results = type(built)(), []
+    explorer.set(**{"step": 5} if "step" in explorer.controls else {})
+    for photo in ("coffee", "rocket"):
+        explorer.upload(samples.photo(photo).read_bytes(), "mine.png")
+        results.append(explorer.code())
+    explorer.close()
+    for number, code in enumerate(results):
+        exec(code, names := {})
+        copied = names["copied"][-1] if isinstance(names["copied"], tuple) else names["copied"]
+        results[number] = viz.pixels.as_numbers(copied)
+    assert not np.array_equal(*results)
 
 
 def test_every_control_survives_its_extremes(explorer):

@@ -3,8 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ndkit import MXNetError, explore, gluon, init, nd, samples
+from ndkit import MXNetError, explore, gluon, init, nd, samples, training, transforms
 from ndkit.explore.feature_maps.tracing import Trace
+from ndkit.explore.parts import Gallery
 from ndkit.gluon import nn
 
 
@@ -115,7 +116,7 @@ def test_part_of_a_network_has_maps_but_no_accuracy(data):
     explorer = explore.FeatureMapExplorer(classifier()[:3], data)
     explorer.preset("Prune small")
     assert (explorer.error, explorer.accuracy, explorer.maps.shape) == (None, None, (4, 6, 6))
-    assert run(explorer.code(), explorer=explorer)["maps"].shape == (4, 6, 6)
+    assert run(explorer.code())["copied"].shape == (4, 6, 6)
 
 
 def test_a_convolutions_gradient_is_its_kernel():
@@ -149,15 +150,16 @@ def test_pruning_goes_by_magnitude_and_puts_the_weights_back(unit, first, sums):
     assert weight.asnumpy().tolist() == kernels
 
 
-def test_the_code_reproduces_maps_and_accuracy_and_the_network_is_untouched(data, ctx):
+def test_the_code_reproduces_maps_and_accuracy_and_the_network_is_untouched(data, ctx, capsys):
     net = classifier(ctx)
     before = values(net)
     explorer = explore.FeatureMapExplorer(net, data=data)
     for settings in [{}, {"layer": 1, "prune": 40}, {"layer": 6, "unit": "weights"}]:
         explorer.set(**settings)
-        names = run(explorer.code(), explorer=explorer)
-        np.testing.assert_allclose(names["maps"].asnumpy().ravel(), explorer.maps.ravel())
-        assert names["accuracy"] == explorer.accuracy
+        names = run(explorer.code())
+        np.testing.assert_allclose(names["copied"].asnumpy().ravel(), explorer.maps.ravel())
+        printed = capsys.readouterr().out.splitlines()[-1]
+        assert printed == f"{40 * explorer.accuracy:.0f} of 40 right" and printed in explorer.html()
     assert all(map(np.array_equal, before, values(net)))
 
 
@@ -218,11 +220,58 @@ def test_the_built_in_presets_make_their_points():
         seen[name] = explorer.maps.min(), max(explorer.field[2:]), explorer.accuracy
     assert seen["First layer"][0] < 0 == seen["After ReLU"][0]
     assert seen["First layer"][1] < seen["Deep layer"][1] < seen["Output"][1]
-    assert seen["Prune large"][2] < seen["Prune small"][2] <= seen["Output"][2]
-    assert run(explorer.code())["accuracy"] == explorer.accuracy
+    assert seen["Prune large"][2] < 0.4 < seen["Output"][2] - 0.05 < seen["Prune small"][2]
+    np.testing.assert_allclose(run(explorer.code())["copied"].asnumpy(), explorer.maps)
+
+
+def test_the_pruning_presets_make_their_point_on_lesson_12_s_layers():
+    first = nn.Conv2D(8, kernel_size=5, padding=2, activation="relu")
+    second = nn.Conv2D(16, kernel_size=3, padding=1, activation="relu")
+    net = sequence(first, nn.MaxPool2D(2), second, nn.MaxPool2D(2), nn.Dense(10))
+    train, test = samples.train_and_test()
+    training.fit(net, train[:4000].map(transforms.ToTensor()).batch(32), epochs=1, show=False)
+    explorer, scores = explore.FeatureMapExplorer(net, data=test[:400]), []
+    for name in ("Output", "Prune small", "Prune large"):
+        explorer.preset(name)
+        scores.append(explorer.accuracy)
+    assert scores[1] > scores[0] - 0.08 and scores[2] < scores[0] - 0.3
+
+
+def test_pruned_maps_are_marked_as_removed(data):
+    net = sequence(nn.Conv2D(4, 3, activation="relu"), nn.MaxPool2D(), nn.Conv2D(4, 3))
+    net(nd.array(data[0]))
+    net[0].bias.set_data(np.ones(4))
+    explorer = explore.FeatureMapExplorer(net, data)
+    (gallery,) = explorer.find(Gallery)
+    sizes = net[0].weight.data().abs().sum(axis=(1, 2, 3)).asnumpy()
+    for layer in range(3):
+        explorer.set(layer=layer, unit="filters", prune=50, channel=int(sizes.argmin()))
+        assert explorer.removed.tolist() == (sizes < np.median(sizes)).tolist()
+        assert gallery.labels.count("removed") == 2 and "is <b>removed" in explorer.html()
+        assert np.ptp(gallery.pictures[sizes.argmin()], axis=2).max() == 0  # grey, and not red
+    explorer.set(prune=0)
+    assert "removed" not in gallery.labels
+
+
+def test_it_follows_a_network_that_is_trained_further(data):
+    net = classifier()
+    explorer = explore.FeatureMapExplorer(net, data)
+    training.fit(net, [data], epochs=30, show=False)
+    explorer.refresh()
+    assert explorer.accuracy == pytest.approx(training.evaluate(net, [data]).accuracy)
+    np.testing.assert_allclose(explorer.maps, net[0](nd.array(data[0][:1]))[0].asnumpy(), atol=1e-6)
+
+
+def test_the_code_keeps_to_its_picture_when_the_slider_moves_on(data):
+    explorer = explore.FeatureMapExplorer(classifier(), data[0][9], data=data)
+    for picture in (0, 4):
+        explorer.set(picture=picture)
+        code, maps = explorer.code(), explorer.maps
+        explorer.set(picture=7)
+        np.testing.assert_allclose(run(code)["copied"].asnumpy(), maps)
 
 
 def test_a_path_alone_is_a_picture_for_the_built_in_network():
     explorer = explore.FeatureMapExplorer(samples.photo("coffee"))
     assert not np.array_equal(explorer.sample, explorer.inputs[0])
-    np.testing.assert_allclose(run(explorer.code())["maps"].asnumpy(), explorer.maps)
+    np.testing.assert_allclose(run(explorer.code())["copied"].asnumpy(), explorer.maps)

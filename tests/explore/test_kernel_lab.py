@@ -70,6 +70,52 @@ def test_typing_makes_a_custom_kernel_and_nonsense_is_refused():
         assert lab.state["weights"][0] == [0.25, -2, 0]
 
 
+def type_in(lab, place, text):
+    """Send what the editor's script does, as the text is typed and the box is left."""
+    editor = lab.controls["weights"]
+    edits = [("type" if n > 1 else "start", text[:n]) for n in range(1, len(text) + 1)]
+    for action, entry in [*edits, ("finish", text)]:
+        message = {"number": editor.answered + 1, "action": action, "place": place, "entry": entry}
+        editor._handle_custom_msg(message, [])
+
+
+@pytest.mark.parametrize("text", ["2000", "0,5", "1/0", "3x", "1/", "-", "1e9", "nan"])
+def test_a_refused_weight_leaves_the_old_one_and_the_message_stays(text):
+    lab = KernelLab(PHOTO, "Sobel")
+    start = lab.state
+    type_in(lab, [0, 1], text)
+    assert lab.state == start
+    type_in(lab, [0, 0], "7")
+    assert "The old weight stays" in str(lab.error)
+    type_in(lab, [0, 1], "0.5")
+    assert (lab.error, lab.state["weights"][1]) == (None, [-2, 7, 0.5])
+
+
+def test_typed_weights_outlive_a_preset_and_the_size_slider():
+    lab = KernelLab(PHOTO, "Identity")
+    type_in(lab, [-2, -2], "-3")  # typed in a 5x5 grid that has shrunk since
+    typed = lab.kernel
+    assert (typed[0, 0], typed[2, 2]) == (-3, 1)
+    lab.set(size=3)
+    lab.set(size=5)
+    np.testing.assert_array_equal(lab.kernel, typed)
+    lab.preset("Too bright")
+    lab.preset("Edges")
+    lab.controls["kind"].value = "Custom"
+    np.testing.assert_array_equal(lab.kernel, typed)
+
+
+@pytest.mark.parametrize(("border", "pin"), [("zeros", (4, 5)), ("none", (5, 6))])
+def test_either_picture_moves_the_pin_every_time(border, pin):
+    lab = KernelLab(PHOTO)
+    lab.set(border=border)
+    for _ in range(2):
+        lab.after.value = (4, 5)
+        assert lab.state["pin"] == pin
+        lab.before.value = (0, 0)
+        assert lab.state["pin"] == (0, 0)
+
+
 def test_oblong_weights_are_centred_as_in_scipy():
     lab = KernelLab(PHOTO)
     lab.set(weights=np.array([[1, 2]]), channel="green")
@@ -107,7 +153,7 @@ def test_the_code_reproduces_what_is_shown(preset, tmp_path, monkeypatch):
     monkeypatch.setattr(viz, "show", lambda data, limits: shown.append(to_pixels(data, limits)))
     exec(lab.code(), names)
     assert lab.picture.shape[1] == 512
-    np.testing.assert_allclose(names["result"].asnumpy(), lab.result, atol=1e-2)
+    np.testing.assert_allclose(names["copied"].asnumpy(), lab.result, atol=1e-2)
     np.testing.assert_allclose(shown[0], lab.after.pixels.astype(int), atol=2)
 
 
@@ -115,6 +161,7 @@ def test_a_picture_smaller_than_the_kernel():
     lab = KernelLab(PHOTO[:1, :2], "Box blur")
     lab.set(size=7, border="none")
     assert "does not fit" in str(lab.error)
+    assert lab.after.pixels.size == 0
     lab.set(border="reflect")
     assert (lab.error, lab.result.shape) == (None, (1, 2, 3))
 

@@ -3,6 +3,9 @@ import pytest
 
 from ndkit import MXNetError, samples
 from ndkit.explore import KernelLearner
+from ndkit.explore.parts import Canvas
+from ndkit.explore.parts.explorer import NO_POINT
+from ndkit.explore.parts.header import Header
 
 SOBEL = np.array([[-1, 0, 1], [-2, 0, 2], [-1, 0, 1]])
 
@@ -42,7 +45,7 @@ def test_each_preset_s_note_is_true_and_its_code_reproduces_it(learner, preset):
     assert CLAIMS[preset](learner)
     names = {}
     exec(learner.code(), names)
-    np.testing.assert_array_equal(names["kernel"].asnumpy()[0, 0], learner.kernel)
+    np.testing.assert_array_equal(names["copied"].asnumpy()[0, 0], learner.kernel)
 
 
 @pytest.mark.parametrize("picture", [samples.photo("brick"), np.eye(30)])
@@ -51,9 +54,9 @@ def test_the_user_s_picture_and_kernel(picture):
     learner = KernelLearner(picture, hidden)
     learner.set(step=30)
     assert learner.losses[-1] < learner.losses[0] / 2
-    names = {"learner": learner}
+    names = {}
     exec(learner.code(), names)
-    np.testing.assert_array_equal(names["kernel"].asnumpy()[0, 0], learner.kernel)
+    np.testing.assert_array_equal(names["copied"].asnumpy()[0, 0], learner.kernel)
     learner.set(examples="static", step=400)
     np.testing.assert_allclose(learner.kernel, hidden, atol=0.01)
 
@@ -61,5 +64,17 @@ def test_the_user_s_picture_and_kernel(picture):
 def test_wrong_arguments_say_the_fix():
     with pytest.raises(MXNetError, match="Prewitt"):
         KernelLearner(hidden="Sobol")
-    with pytest.raises(MXNetError, match="too small"):
-        KernelLearner(np.ones((4, 4)))
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 900)])
+def test_a_flat_or_narrow_picture_runs_and_no_note_claims_too_much(shape):
+    learner = KernelLearner(np.full(shape, 77, np.uint8))
+    assert learner.find(Canvas)[0].caption == "Flat: nothing to learn from"
+    learner.preset("Too fast")
+    assert (learner.error, learner.find(Header)[0].note) == (None, NO_POINT)
+
+
+def test_the_still_has_no_blank_panel(learner):
+    learner.reset()
+    guess = learner.still()[80:150, 350:490]
+    assert guess.std() > 10

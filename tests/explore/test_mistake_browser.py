@@ -1,3 +1,5 @@
+import re
+
 import ipywidgets
 import numpy as np
 import pytest
@@ -5,6 +7,7 @@ import pytest
 import ndkit.dataset as ds
 from ndkit import MXNetError, explore, gluon, io, nd, rng, samples, training, transforms
 from ndkit.explore.parts import Canvas, Gallery, Panel
+from ndkit.explore.parts.header import Header
 
 # The "network" is nd.flatten, so each picture's three pixels are its three scores.
 SCORES = np.array([[9, 0, 0], [0, 9, 0], [0, 2, 0], [0, 5, 0], [1, 0, 0], [0, 0, 9]], np.float32)
@@ -86,10 +89,36 @@ def test_many_classes_show_the_most_confused():
     labels = np.arange(36)
     labels[35] = 20
     browser = explore.MistakeBrowser(nd.flatten, (np.eye(36), labels))
-    assert "10 most confused of 36" in browser.html()
+    browser.set(truth=30)
+    rows = re.findall(
+        r"<tr><th.*?<span.*?>(.*?)</span>(.*?)</tr>", browser.html().split("tbody")[1]
+    )
+    totals = {name: sum(map(int, re.findall(r">(\d+)</td>", cells))) for name, cells in rows}
+    assert (len(totals), totals["20"], totals["30"], totals["27 others"]) == (10, 2, 1, 27)
+    assert sum(totals.values()) == 36
+    browser.reset()
     assert 'data-pick="[20,35]"' in browser.html()
     assert browser.find(Canvas)[0].pixels.shape == (6, 6, 3)
-    assert run(browser.code(), browser=browser)["page"].tolist() == [35]
+    assert run(browser.code())["copied"].tolist() == [35]
+
+
+@pytest.mark.parametrize("as_function", [False, True])
+def test_it_follows_a_network_that_is_trained_further(as_function, capsys):
+    net = gluon.nn.Dense(3, in_units=3)
+    net.initialize()
+    net.weight.set_data(np.eye(3))
+    browser = explore.MistakeBrowser((lambda x: net(x)) if as_function else net, (PICTURES, LABELS))
+    browser.preset("Worst pair")
+    net.weight.set_data(np.eye(3)[[1, 0, 2]])
+    assert run(browser.code())["copied"].tolist() == browser.found.tolist() == [0]
+    assert "3 of 6 right" in browser.html() and "3 of 6 right" in capsys.readouterr().out
+    assert browser.confusion.tolist() == [[2, 1, 0], [1, 0, 0], [0, 1, 1]]
+    assert browser.find(Header)[0].note == browser.hint
+
+
+def test_the_still_shows_the_matrix(browser):
+    red, green, _ = browser.still()[:170].astype(int).transpose(2, 0, 1)
+    assert (green > red + 30).sum() > 2000 and (red > green + 30).sum() > 1500
 
 
 def test_a_network_on_any_device(ctx):
@@ -97,7 +126,7 @@ def test_a_network_on_any_device(ctx):
     net.initialize(ctx=ctx)
     net.weight.set_data(np.eye(3))
     browser = explore.MistakeBrowser(net, (PICTURES, LABELS))
-    assert run(browser.code(), browser=browser)["page"].tolist() == [1, 2, 4]
+    assert run(browser.code())["copied"].tolist() == [1, 2, 4]
 
 
 @pytest.mark.parametrize(
@@ -131,7 +160,7 @@ def test_the_built_in_network_its_pages_and_its_code():
     browser.find(Gallery)[0].value = 3
     state = browser.state
     assert browser.find(Canvas)[0].caption == f"Picture {browser.found[15]}"
-    assert run(browser.code())["page"].tolist() == browser.found[12:24].tolist()
+    assert run(browser.code())["copied"].tolist() == browser.found[12:24].tolist()
     browser.reset()
     browser.set(**state)
     assert browser.state == state

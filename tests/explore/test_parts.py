@@ -1,4 +1,5 @@
 import base64
+from pathlib import Path
 
 import ipywidgets
 import numpy as np
@@ -123,13 +124,34 @@ def test_the_open_code_sheet_follows_the_controls():
     assert header(explorer).code == ""
 
 
-def test_code_that_reads_an_upload_says_where_to_put_the_file():
-    explorer = Brighten()
-    explorer.code = lambda: "image.imread('mine.png')"
+@pytest.mark.parametrize("name", ["mine.png", "../../it's 猫 .png", "NUL", "x" * 300, ""])
+def test_code_that_reads_an_upload_runs_and_says_how_to_keep_it(name):
+    explorer, paths = Brighten(), []
+    explorer.use_picture = lambda picture, path: paths.append(path)
+    explorer.code = lambda: f"image.imread({paths[-1]!r})"
+    for shade in (0, 1):
+        explorer.upload(picture.encode(NOISE + shade), name)
     ask(explorer, "code", True)
-    assert "First put" not in header(explorer).code
-    explorer.upload(picture.encode(NOISE), "mine.png")
-    assert "# First put &#x27;mine.png&#x27; in" in header(explorer).code
+    assert "kept only until Python stops" in header(explorer).code
+    np.testing.assert_array_equal(picture.read(paths[0]), NOISE)
+    assert Path(paths[0]).parent.name.startswith("ndkit-uploads-")
+
+
+def test_code_that_cannot_be_written_closes_the_sheet():
+    explorer = Brighten()
+    ask(explorer, "code", True)
+    explorer.code = lambda: 1 / 0
+    explorer.amount.value = 17
+    assert (header(explorer).code, type(explorer.error)) == ("", ZeroDivisionError)
+
+
+def test_a_note_outlives_stepping_unless_the_preset_is_about_one_step():
+    explorer = Brighten()
+    explorer.presets = PRESETS | {"Early": Preset("Step on.", amount=40, step=0)}
+    for name, note in [("Early", "Step on."), ("Late", "")]:
+        explorer.preset(name)
+        explorer.stepper.value = 5
+        assert header(explorer).note == note
 
 
 def test_the_bundle_holds_the_widget_and_a_still_of_its_pictures():

@@ -7,6 +7,8 @@ import pytest
 
 import ndkit.dataset as ds
 from ndkit import MXNetError, explore
+from ndkit.explore.parts.explorer import NO_POINT
+from ndkit.explore.parts.header import Header
 from ndkit.explore.pipeline_stepper.trace import STAGES, Recipe, Trace
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*shuffle")
@@ -99,6 +101,12 @@ def test_extremes_draw(stepper, order):
 def test_it_leaves_the_global_seed_alone(stepper):
     stepper.set(seed=7)
     assert ds.config.get_seed() == 0
+
+
+def test_a_note_that_one_s_own_data_would_belie_is_not_shown():
+    stepper = explore.PipelineStepper(ds.NumpySlicesDataset(np.zeros((8, 4, 4), "uint8")))
+    stepper.preset("Last batch")
+    assert stepper.find(Header)[0].note == NO_POINT
 
 
 def test_your_own_dataset():

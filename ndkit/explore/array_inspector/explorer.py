@@ -3,25 +3,30 @@
 import ast
 import math
 import os
+import re
 from contextlib import suppress
 from html import escape
+from typing import Any
 
 import ipywidgets
 import numpy as np
 
-from ndkit import autograd, nd
+from ndkit import nd
 from ndkit.arguments import DTYPES, Array
 from ndkit.errors import MXNetError, ShapeError
 from ndkit.explore.array_inspector.labelled_grids import draw_array
 from ndkit.explore.array_inspector.presets import PRESETS, TABLE
+from ndkit.explore.array_inspector.sources import sources
 from ndkit.explore.parts import Explorer, Panel, column, load_picture, row
-from ndkit.explore.parts.expression import evaluate, import_line, operands, parse, text_box
+from ndkit.explore.parts.expression import evaluate, import_lines, operands, parse
+from ndkit.explore.parts.text_box import TextBox
 from ndkit.notation.grids import shared_limits
 from ndkit.viz.pixels import as_numbers
 from ndkit.viz.scene import Box, Scene, Text
 
 MAX_X, MAX_Y, WRITTEN = 144, 432, 99
 _WIDTH, _HEIGHT, _STRIP = 900, 340, 36
+_X = re.compile(r"\bx\b")
 _VERDICTS = {
     "alias": "<b>y is x</b>: one array with two names. A write to either shows in both.",
     "view": "<b>y is a view</b>: it shares memory with x. A write to either shows in both.",
@@ -53,16 +58,21 @@ class ArrayInspector(Explorer):
     def __init__(self, data: object = None, y: str | None = None) -> None:
         self._names: dict[str, nd.NDArray] = {}
         self._loading: list[str] = []
-        self._x = text_box("x =", TABLE if data is None else self._take(data))
-        self._y = text_box("y =", y or ("x[1:, :2]" if data is None else "x[0]"))
+        self._x = TextBox("x =", TABLE if data is None else self._take(data))
+        self._y = TextBox("y =", y or ("x[1:, :2]" if data is None else "x[0]"))
         self._write = ipywidgets.Checkbox(description=f"then y[:] = {WRITTEN}", indent=False)
         self._picture, self._verdict = Panel(pick=True, fill=True), Panel().add_class("nd-card")
+        self._x.observe(self._build_on_x, "value")
         for box in (self._x, self._y):
             box.observe(lambda _: self._picture.set_trait("value", None), "value")
-            box.observe(self._leave_preset, "value")  # whose note was about another expression
         body = column(row(self._x, self._y, self._write, grow=0), self._picture, self._verdict)
         controls = {"x": self._x, "y": self._y, "write": self._write, "pick": self._picture}
         super().__init__(body, controls)
+
+    @property
+    def data(self) -> nd.NDArray | None:
+        """The copy of your own array."""
+        return self._names.get("data")
 
     def draw(self) -> None:
         self._scene = Scene(_WIDTH, _HEIGHT, f"y = {self._y.value}")
@@ -79,11 +89,12 @@ class ArrayInspector(Explorer):
         loading = self._loading if "data" in self._x.value else []
         if loading:
             x = ast.Call(ast.Attribute(x, "copy"), [], [])  # the write must not reach your array
-        lines = ["from ndkit import nd", *import_line(x, y, defined={}), *loading, ""]
+        lines = ["from ndkit import explore, image, nd", *import_lines(x, y, defined={}), ""]
+        lines += loading
         lines += [f"x = {ast.unparse(x)}", f"y = {ast.unparse(y)}"]
         if self._write.value:
             lines.append(f"y[:] = {WRITTEN}")
-        return "\n".join([*lines, "print(x, y)"])
+        return self.as_function("\n".join([*lines, "print(x, y)"]), "x, y")
 
     def still(self) -> str:
         scene = Scene(_WIDTH, _HEIGHT + 40, self._scene.description)
@@ -97,16 +108,26 @@ class ArrayInspector(Explorer):
         values = np.atleast_1d(load_picture(data) if is_path else as_numbers(data))
         keeps_dtype = not isinstance(data, list | tuple) and values.dtype.name in DTYPES
         self._names["data"] = nd.array(values, dtype=values.dtype if keeps_dtype else "float32")
-        listed = values.tolist() if values.size <= MAX_X else "your_array"
-        source = f'nd.array({listed}, dtype="{self._names["data"].array.dtype}")'
-        self._loading = ["from ndkit import image"] if is_path else []
-        self._loading.append(f"data = {f'image.imread({str(data)!r})' if is_path else source}")
+        source = "explore.ArrayInspector.latest().data"
+        if is_path:
+            source = f"image.imread({str(data)!r})"
+        elif values.size <= MAX_X and np.isfinite(values).all():
+            source = f'nd.array({values.tolist()}, dtype="{self._names["data"].array.dtype}")'
+        self._loading = [f"data = {source}"]
         if values.size <= MAX_X:
             return "data"
         lengths = [min(length, 12) for length in values.shape]
         while math.prod(lengths) > MAX_X / 2:
             lengths[int(np.argmax(lengths))] -= 1
         return f"data[{', '.join(f':{length}' for length in lengths)}]"
+
+    def _build_on_x(self, change: Any) -> None:
+        """An error may advise x = x.astype('float32'). That x is what the box held before."""
+        with suppress(MXNetError):
+            # As the owner of an attribute, it gets brackets only if it needs them.
+            old = ast.unparse(ast.Attribute(parse(change.old), "_")).removesuffix("._")
+            if not _X.search(old):
+                self._x.value = _X.sub(lambda _: old, change.new)
 
     def _draw_expression(self) -> None:
         sides = self._broadcast_sides()
@@ -122,7 +143,7 @@ class ArrayInspector(Explorer):
         self.relation = "alias" if y is self.x else "view" if shared else "copy"
         self._verdict.html = _VERDICTS[self.relation]
         picked = (np.arange(y.size) == self._picture.value).reshape(y.shape)
-        used = _used(self._y.value, self.x, picked if picked.any() else ~picked)
+        used = sources(self._y.value, self.x, picked if picked.any() else ~picked)
         before = self.x.asnumpy(), y.asnumpy()
         if self._write.value:
             y[:] = WRITTEN
@@ -198,19 +219,3 @@ def _array(text: str, names: dict[str, nd.NDArray], limit: int) -> nd.NDArray:
             f"{text} has {value.size:,} elements, and there is room for {limit}. Take a slice."
         )
     return value
-
-
-def _used(text: str, x: nd.NDArray, chosen: Array) -> Array:
-    """Which elements of x the `chosen` elements of the expression were computed from.
-
-    Autograd already knows: send NaN back as their gradient, and see where it lands. NaN survives a
-    slope of zero, where an ordinary gradient would vanish.
-    """
-    variable = x.astype(x.dtype if x.array.dtype.kind == "f" else "float32")
-    variable.attach_grad()
-    with suppress(MXNetError), np.errstate(all="ignore"):  # y may not depend on x at all
-        with autograd.record():
-            y = evaluate(parse(text), {"x": variable})
-        y.backward(nd.array(np.where(chosen, np.nan, 0)))
-    assert variable.grad is not None
-    return np.isnan(variable.grad.asnumpy())

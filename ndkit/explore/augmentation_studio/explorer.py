@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from html import escape, unescape
-from typing import Any
+from typing import Any, Self
 
 import ipywidgets
 
@@ -11,9 +11,9 @@ from ndkit import transforms as T
 from ndkit.errors import MXNetError
 from ndkit.explore.augmentation_studio import recipes
 from ndkit.explore.augmentation_studio.captions import grid_captions, name, stage_caption
-from ndkit.explore.augmentation_studio.knobs import Knobs
+from ndkit.explore.augmentation_studio.knobs import Bench
 from ndkit.explore.augmentation_studio.originals import COUNT, from_file, gather
-from ndkit.explore.augmentation_studio.script import script
+from ndkit.explore.augmentation_studio.script import can_be_rebuilt, script
 from ndkit.explore.parts import Explorer, Gallery, Panel, chain, column, row
 from ndkit.explore.parts.still import montage
 from ndkit.transforms.combine import Stage
@@ -38,9 +38,7 @@ class AugmentationStudio(Explorer):
     )
     takes = ("folder", "picture")
     css = """
-    .nd-heading {
-      font-weight: 600; overflow: hidden; text-overflow: ellipsis; white-space: nowrap;
-    }
+    .nd-heading { font-weight: 600; overflow-wrap: anywhere; }
     .nd-stages .nd-gallery figure { flex-direction: row; align-items: center; gap: 0.5em; }
     .nd-stages .nd-gallery img { flex: 0 0 32%; width: 32%; height: 100%; object-position: center; }
     .nd-stages .nd-gallery figcaption {
@@ -56,7 +54,8 @@ class AugmentationStudio(Explorer):
         start = self.presets["Level 2"].values["transforms"] if transforms is None else transforms
         kinds = recipes.catalogue(self._data.side)
         self._chain = chain.Chain(self, _steps(start), kinds, self._make, MAX_STEPS)
-        self._knobs = Knobs(self.watch)
+        self._bench = Bench(self.watch)
+        self.own_steps: list[T.Transform] = []  # those that copied code cannot write out
         self._seed = ipywidgets.IntSlider(0, max=99, description="Seed")
         self._epoch = ipywidgets.IntSlider(0, max=99, description="Epoch")
         self._stages = Gallery(1, rows=4).add_class("nd-stages")
@@ -66,7 +65,7 @@ class AugmentationStudio(Explorer):
         self._grid_title = Panel().add_class("nd-heading")
         self._results: list[list[Stage]] = []
 
-        left = column(self._chain.box, column(self._knobs.box), self._seed, self._epoch, width=17.5)
+        left = column(self._chain.box, self._bench.box, self._seed, self._epoch, width=17.5)
         left.add_class("nd-tight")
         middle = column(self._stages_title, self._stages, width=18)
         right = column(self._grid_title, self._grid)
@@ -99,9 +98,23 @@ class AugmentationStudio(Explorer):
         """What each of the 16 drew."""
         return [{"steps": [stage.params for stage in stages[1:]]} for stages in self._results]
 
+    @classmethod
+    def on(cls, picture: str, folder: str) -> Self:
+        """The picture is the first sample, and the rest come from the folder."""
+        studio = cls(folder)
+        own, rest = gather(picture), studio._data
+        code = f"{rest.code}\nothers = pictures[:{COUNT - 1}]\n{own.code}\npictures += others"
+        with studio.changing():
+            studio._data = rest._replace(
+                arrays=[*own.arrays, *rest.arrays][:COUNT],
+                labels=[*own.labels, *rest.labels][:COUNT],
+                code=code,
+            )
+        return studio
+
     def use_picture(self, picture: Pixels, name: str) -> None:
         untouched = self._chain.value == self._defaults["transforms"]
-        self._data = from_file(picture, repr(name))
+        self._data, self._grid.value = from_file(picture, repr(name)), 0
         self.presets = recipes.presets(self._data.side)
         if not self._is_own_recipe:
             self._defaults["transforms"] = self.presets["Level 2"].values["transforms"]
@@ -109,15 +122,15 @@ class AugmentationStudio(Explorer):
             self._chain.value = self._defaults["transforms"]
 
     def draw(self) -> None:
-        if tuned := self._knobs.tuned():
-            self._chain.replace(tuned)
-        steps = self._chain.value = self._checked_steps()
+        steps = self._chain.value = self._bench.tuned(self._checked_steps())
+        known = {id(step) for step in self.own_steps}
+        self.own_steps += [s for s in steps if not can_be_rebuilt(s) and id(s) not in known]
         selected = self._chain.selected
         self._chain.show([name(step) for step in steps])
-        self._knobs.show(steps[selected] if steps else None)
+        self._bench.show(steps, selected)
         try:
             self._results = self._run(T.Compose(steps))
-        except MXNetError:
+        except Exception:
             self._results = []
             self._grid.show([])
             self._stages.show([])
@@ -131,7 +144,14 @@ class AugmentationStudio(Explorer):
         self._show_stages(sample, selected)
 
     def code(self) -> str:
-        return script(self._data, self._chain.value, self._seed.value, self._epoch.value)
+        draws = self._seed.value, self._epoch.value
+        body = script(self._data, self._chain.value, self.own_steps, *draws)
+        return self.as_function(body, "augment, grid")
+
+    def close(self) -> None:
+        if self.comm is not None:
+            self._bench.tuned(())  # closes the knobs that are not on show
+        super().close()
 
     def still(self) -> Pixels:
         return montage(f"{self.title}. {unescape(self._grid_title.html)}", self._grid.stills())

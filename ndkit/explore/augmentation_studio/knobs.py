@@ -1,13 +1,15 @@
 """Sliders and menus for the settings of one transform."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import ipywidgets
 
 from ndkit import transforms as T
+from ndkit.errors import MXNetError
 from ndkit.explore.augmentation_studio.recipes import KERNELS
 from ndkit.explore.parts import Panel, column
+from ndkit.explore.parts.layout import dispose
 
 Scale = tuple[float, float, float]  # least, most, step
 
@@ -49,61 +51,95 @@ _KNOBS: dict[type, Mapping[str, Scale | Mapping[str, Any]]] = {
 
 
 class Knobs:
-    """The controls of the transform being tuned. `watch` is called with each new control."""
+    """The controls for one step of a recipe, and the `transform` that they stand for."""
 
-    def __init__(self, watch: Callable[[ipywidgets.Widget], None]) -> None:
-        self.box = column(grow=0).add_class("nd-tight")
-        self.controls: dict[str, Any] = {}
-        self._watch = watch
-        self._transform: T.Transform | None = None
-        self._shown: dict[str, Any] = {}
-        self._nothing = Panel('<span class="nd-soft">Nothing to tune.</span>')
-
-    def tuned(self) -> T.Transform | None:
-        """A new transform, if a control has moved since the last call."""
-        values = {name: control.value for name, control in self.controls.items()}
-        moved = {name: value for name, value in values.items() if value != self._shown[name]}
-        self._shown = values
-        if self._transform is None or not moved:
-            return None
-        moved = {name: _tidy(value) for name, value in moved.items()}
-        self._transform = type(self._transform)(**self._transform.settings | moved)
-        return self._transform
-
-    def show(self, transform: T.Transform | None) -> None:
-        """Offer this transform's settings. The controls stay if they are its own already."""
-        if transform is self._transform and self.box.children:
-            return
-        old, self._transform = self.controls, transform
-        settings = transform.settings if transform else {}
+    def __init__(self, transform: T.Transform) -> None:
+        self.transform, settings = transform, transform.settings
         self.controls = {
             name: _control(name, settings[name], choices)
             for name, choices in _KNOBS.get(type(transform), {}).items()
             if name in settings and (name not in _NO_RANGE or not isinstance(settings[name], tuple))
         }
-        self._shown = {name: control.value for name, control in self.controls.items()}
-        self.box.children = [*self.controls.values()] or [self._nothing]
-        for control in self.controls.values():
-            self._watch(control)
-        for control in old.values():
-            control.close()
+        self._shown = self._values()
+        for name, control in self.controls.items():
+            if self._shown[name] != settings[name]:  # such as a ratio of 4/3
+                control.add_class("nd-rounded")
+        shown = [*self.controls.values()] or [
+            Panel('<span class="nd-soft">Nothing to tune.</span>')
+        ]
+        self.box = column(*shown, grow=0).add_class("nd-tight")
+
+    def tuned(self) -> T.Transform:
+        """The transform, made anew if a control has moved. One that is refused moves back."""
+        values = self._values()
+        moved = {name: value for name, value in values.items() if value != self._shown[name]}
+        try:
+            if moved:
+                self.transform = type(self.transform)(**self.transform.settings | moved)
+        except MXNetError:
+            for name in moved:
+                self.controls[name].value = self._shown[name]
+            raise
+        self._shown = values
+        for name in moved:
+            self.controls[name].remove_class("nd-rounded")
+        return self.transform
+
+    def _values(self) -> dict[str, Any]:
+        return {name: _value_of(control) for name, control in self.controls.items()}
+
+
+class Bench:
+    """Shows one step's knobs. `watch` is called with each new control.
+
+    A step keeps its knobs while it is in the recipe: the end of a drag may reach a slow kernel
+    after another step has been selected.
+    """
+
+    def __init__(self, watch: Callable[[ipywidgets.Widget], None]) -> None:
+        self.box = column()
+        self._watch = watch
+        self._knobs: dict[int, Knobs] = {}  # by the step's position
+
+    def tuned(self, steps: Sequence[T.Transform]) -> tuple[T.Transform, ...]:
+        """These steps, with what has been done to their knobs."""
+        waiting, self._knobs = self._knobs, {}
+        for place, step in enumerate(steps):
+            same = [n for n, knobs in waiting.items() if knobs.transform is step]
+            if place in same or (same and steps.count(step) == 1):
+                self._knobs[place] = waiting.pop(place if place in same else same[0])
+        for knobs in waiting.values():
+            self.box.children = [box for box in self.box.children if box is not knobs.box]
+            dispose(knobs.box)
+        return tuple(self._knobs[n].tuned() if n in self._knobs else s for n, s in enumerate(steps))
+
+    def show(self, steps: Sequence[T.Transform], selected: int) -> None:
+        if steps and selected not in self._knobs:
+            self._knobs[selected] = Knobs(steps[selected])
+            for control in self._knobs[selected].controls.values():
+                self._watch(control)
+        self.box.children = [self._knobs[selected].box] if steps else []
 
 
 def _control(name: str, value: Any, choices: Scale | Mapping[str, Any]) -> ipywidgets.Widget:
     if isinstance(choices, Mapping):
         options = dict(choices) if value in choices.values() else {"yours": value, **choices}
         return ipywidgets.Dropdown(options=list(options.items()), value=value, description=name)
-    is_range = isinstance(value, tuple)
-    ends = value if is_range else (value,)
-    least, most, step = min(choices[0], *ends), max(choices[1], *ends), choices[2]
+    is_range, step = isinstance(value, tuple), choices[2]
+    ends = [_tidy(round(end / step) * step + 0.0) for end in (value if is_range else (value,))]
     kind = ipywidgets.FloatRangeSlider if is_range else ipywidgets.FloatSlider
-    scale = {
-        "min": least,
-        "max": most,
-        "step": step,
-        "readout_format": ".0f" if step == 1 else ".2f",
-    }
-    return kind(value=value, description=name, **scale)
+    return kind(
+        value=tuple(ends) if is_range else ends[0],  # or the browser would round it, as if dragged
+        min=min(choices[0], *ends),
+        max=max(choices[1], *ends),
+        step=step,
+        readout_format=".0f" if step == 1 else ".2f",
+        description=name,
+    )
+
+
+def _value_of(control: Any) -> Any:
+    return control.value if isinstance(control, ipywidgets.Dropdown) else _tidy(control.value)
 
 
 def _tidy(value: Any) -> Any:
@@ -111,5 +147,5 @@ def _tidy(value: Any) -> Any:
     if isinstance(value, tuple):
         return tuple(map(_tidy, value))
     if isinstance(value, float):
-        return int(value) if value.is_integer() else round(value, 4)
+        return int(round(value, 9)) if round(value, 9).is_integer() else round(value, 9)
     return value

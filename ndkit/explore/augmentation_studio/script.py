@@ -6,17 +6,24 @@ from collections.abc import Sequence
 
 from ndkit import transforms as T
 from ndkit.explore.augmentation_studio.captions import name
-from ndkit.explore.augmentation_studio.originals import COUNT, STUDIO, Pictures
+from ndkit.explore.augmentation_studio.originals import COUNT, Pictures
 
 
-def script(pictures: Pictures, steps: Sequence[T.Transform], seed: int, epoch: int) -> str:
-    """Python that ends with the studio's 16 results in `grid`."""
+def script(
+    pictures: Pictures,
+    steps: Sequence[T.Transform],
+    own_steps: Sequence[T.Transform],
+    seed: int,
+    epoch: int,
+) -> str:
+    """Python that ends with the studio's recipe in `augment` and its 16 results in `grid`."""
     lines = [pictures.code, "", "augment = Compose(["]
-    for index, step in enumerate(steps):
-        if _can_be_rebuilt(step):
+    for step in steps:
+        if can_be_rebuilt(step):
             lines.append(f"    {step!r},")
         else:
-            lines.append(f"    studio.augment.transforms[{index}],  # {name(step)}, {STUDIO}")
+            index = [*map(id, own_steps)].index(id(step))
+            lines.append(f"    studio.own_steps[{index}],  # {name(step)}")
     count = len(pictures.arrays)
     copies = {1: f"pictures * {COUNT}", COUNT: "pictures"}.get(count)
     lines += [
@@ -27,11 +34,12 @@ def script(pictures: Pictures, steps: Sequence[T.Transform], seed: int, epoch: i
         "viz.grid(grid, columns=4)",
     ]
     body = "\n".join(lines)
-    modules = ", ".join(module for module in ("image", "samples", "viz") if f"{module}." in body)
+    if re.search(r"\bstudio\.(own_steps|pictures)", body):
+        body = f"studio = explore.AugmentationStudio.latest()\n{body}"
     names = ", ".join(sorted(_capitalised(body) & set(T.__all__)))
     if len(names) > 45:
         names = f"(\n{textwrap.fill(names, 76, initial_indent='    ', subsequent_indent='    ')}\n)"
-    imports = f"import ndkit.dataset as ds\nfrom ndkit import {modules}\n"
+    imports = "import ndkit.dataset as ds\nfrom ndkit import explore, image, samples, viz\n"
     return f"{imports}from ndkit.transforms import {names}\n\n{body}"
 
 
@@ -39,7 +47,7 @@ def _capitalised(code: str) -> set[str]:
     return set(re.findall(r"\b[A-Z]\w*(?=[(.])", code))
 
 
-def _can_be_rebuilt(step: T.Transform) -> bool:
+def can_be_rebuilt(step: T.Transform) -> bool:
     """Whether its repr is enough, as it is for ndkit's transforms but not the user's own."""
     is_ours = getattr(T, type(step).__name__, None) is type(step) and not isinstance(step, T.Lambda)
-    return is_ours and all(map(_can_be_rebuilt, getattr(step, "transforms", ())))
+    return is_ours and all(map(can_be_rebuilt, getattr(step, "transforms", ())))

@@ -9,10 +9,12 @@ from ndkit import autograd, nd
 from ndkit.arguments import Array
 from ndkit.errors import MXNetError
 from ndkit.explore.backprop_stepper import narration
+from ndkit.explore.backprop_stepper.leash import on_a_leash
 from ndkit.explore.backprop_stepper.presets import PRESETS
 from ndkit.explore.backprop_stepper.steps import Step, replay
 from ndkit.explore.parts import Explorer, Panel, Stepper, column, row
-from ndkit.explore.parts.expression import FUNCTIONS, evaluate, import_line, parse, text_box
+from ndkit.explore.parts.expression import evaluate, import_lines, is_known, parse
+from ndkit.explore.parts.text_box import TextBox
 from ndkit.viz.pixels import as_numbers
 from ndkit.viz.scene import Box, Scene
 from ndkit.viz.tape_diagram import Diagram, Vertex, read_tape
@@ -27,8 +29,11 @@ class BackpropStepper(Explorer):
     `expression` is text or a function, whose inputs are the keywords: numbers, lists or arrays. It
     may also be an array that you recorded, before its backward(); keywords then only give names.
     Your tape and every `.grad` are left alone. The tape may hold 100 variables and ops, and five
-    million numbers. Afterwards, `result` is the value and `gradients` has those found so far.
-    `steps` lists every step, with the numbers that it hands back.
+    million numbers, and a function that loops on and on is stopped. In text, `e` and `pi` are the
+    constants unless you give them values.
+
+    Afterwards, `result` is the value and `gradients` has those found so far. `steps` lists every
+    step, with the numbers that it hands back.
 
     >>> stepper = BackpropStepper("a * b + a", a=2, b=5)
     >>> stepper.set(step=99)
@@ -45,12 +50,12 @@ class BackpropStepper(Explorer):
     css = narration.CSS
 
     def __init__(self, expression: Any = None, /, **inputs: Any) -> None:
-        self._given: dict[str, Any] = {}  # the user's arrays and function, which cannot be typed
+        self.given: dict[str, Any] = {}  # the user's arrays and function, which cannot be typed
         self._own_tape: tuple[list[Vertex], list[Step]] | None = None
         self._recorded: tuple[str, str] | None = None
         text, values = self._take(expression, inputs)
-        self._expression, self._values = text_box("y =", text), text_box("at", values)
-        self._expression.observe(self._leave_preset, "value")  # whose note was about another
+        self._expression, self._values = TextBox("y =", text), TextBox("at", values)
+        self._expression.observe(lambda _: self.set(step=0), "value")
         self._stepper = Stepper(interval=1500)
         self._picture = Panel(fill=True)
         self._told = Panel().add_class("nd-card").add_class("nd-told")
@@ -73,7 +78,11 @@ class BackpropStepper(Explorer):
         if self._recorded != (self._expression.value, self._values.value):
             self._picture.html = self._told.html = ""
             self._recorded = None
-            vertices, self.steps = self._record()
+            try:
+                vertices, self.steps = self._record()
+            except Exception:
+                self._stepper.up_to(0)
+                raise
             self._diagram = Diagram(vertices)
             self._recorded = self._expression.value, self._values.value
         step = self.steps[self._stepper.up_to(len(self.steps) - 1)]
@@ -85,16 +94,27 @@ class BackpropStepper(Explorer):
         self._told.html = narration.tell(step, self._diagram.vertices)
 
     def code(self) -> str:
+        lines = ["from ndkit import autograd, explore, nd, viz"]
+        given = "given = explore.BackpropStepper.latest().given  # what you opened it with"
         if self._shows_own_tape():
-            return f"from ndkit import viz\n\nviz.graph({RECORDED})\n{RECORDED}.backward()"
+            lines += ["", given, f"y = given[{RECORDED!r}]", "viz.graph(y)"]
+            return self.as_function("\n".join([*lines, "y.backward(retain_graph=True)"]), "y")
         tree, sources = parse(self._expression.value), self._sources()
-        result = "result" if "y" in sources else "y"
-        lines = ["from ndkit import autograd, nd, viz", *import_line(tree, defined=sources), ""]
+        names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+        functions = [name for name in names - sources.keys() if name in self.given]
+        result = "result" if "y" in names else "y"
+        typed = _assignments(self._values.value)
+        lines += [*import_lines(tree, *typed.values(), defined=sources | self.given), ""]
+        lines += [given] if functions or sources.keys() - typed.keys() else []
+        lines += [f"{name} = given[{name!r}]" for name in functions]
         for name, source in sources.items():
             lines += [f"{name} = {source}", f"{name}.attach_grad()"]
-        lines += ["with autograd.record():", f"    {result} = {ast.unparse(tree)}"]
-        lines += [f"viz.graph({result})", f"{result}.backward()"]
-        return "\n".join([*lines, f"print({', '.join(f'{name}.grad' for name in sources)})"])
+        mode = "train_mode=False" if functions else ""
+        lines += [f"with autograd.record({mode}):", f"    {result} = {ast.unparse(tree)}"]
+        labels = "".join(f", {name}={name}" for name in [*sources, result])
+        lines += [f"viz.graph({result}{labels})", f"{result}.backward()"]
+        lines += [f"print({', '.join(f'{name}.grad' for name in sources)})"]
+        return self.as_function("\n".join(lines), ", ".join([result, *sources]))
 
     def still(self) -> str:
         return self._scene(self.steps[-1]).svg()
@@ -105,7 +125,7 @@ class BackpropStepper(Explorer):
             expression, inputs = "(w * x + b) ** 2", {"w": 2, "x": 3, "b": -2} | inputs
         if not (isinstance(expression, str) or callable(expression)):
             vertices = read_tape(expression, inputs)
-            self._own_tape = vertices, replay(vertices)
+            self._own_tape, self.given[RECORDED] = (vertices, replay(vertices)), expression
             return RECORDED, ""
         typed = {}
         for name, value in inputs.items():
@@ -115,11 +135,11 @@ class BackpropStepper(Explorer):
             else:
                 is_ready = isinstance(value, nd.NDArray) and numbers.dtype.kind == "f"
                 ctx = value.context if isinstance(value, nd.NDArray) else None
-                self._given[name] = nd.array(value, ctx, None if is_ready else "float32")
+                self.given[name] = nd.array(value, ctx, None if is_ready else "float32")
         if callable(expression):
             name = getattr(expression, "__name__", "")
             name = name if name.isidentifier() else "function"
-            self._given[name] = expression
+            self.given[name] = expression
             expression = f"{name}({', '.join(f'{key}={key}' for key in inputs)})"
         return expression, ", ".join(f"{name}={value}" for name, value in typed.items())
 
@@ -129,17 +149,14 @@ class BackpropStepper(Explorer):
     def _sources(self) -> dict[str, str]:
         """Python for each variable of the expression. One with no value is given a 1."""
         typed, sources = _assignments(self._values.value), {}
-        for name in _variables(parse(self._expression.value), {*typed, *self._given}):
+        for name in _variables(parse(self._expression.value), {*typed, *self.given}):
             if name in typed:
                 sources[name] = _as_array_source(typed[name])
-            elif name not in self._given:
+            elif name not in self.given:
                 self._values.value = f"{self._values.value.strip(' ,')}, {name}=1".lstrip(", ")
                 sources[name] = "nd.array([1])"
-            elif not callable(self._given[name]):
-                is_on_gpu = self._given[name].context.device_type == "gpu"
-                ctx = f", ctx={name}.context" if is_on_gpu else ""
-                dtype = self._given[name].array.dtype
-                sources[name] = f'nd.array({name}{ctx}, dtype="{dtype}")'
+            elif not callable(self.given[name]):
+                sources[name] = f"given[{name!r}].detach()"
         return sources
 
     def _record(self) -> tuple[list[Vertex], list[Step]]:
@@ -148,11 +165,13 @@ class BackpropStepper(Explorer):
         variables, sources = {}, self._sources()
         typed = _assignments(self._values.value)
         for name, source in sources.items():
-            value = evaluate(parse(source), {}) if name in typed else self._given[name]
+            value = evaluate(parse(source), {}) if name in typed else self.given[name]
             variables[name] = value.detach()
             variables[name].attach_grad()
-        with autograd.record(train_mode=False):  # so that a network's own statistics stay put
-            result = evaluate(parse(self._expression.value), self._given | variables)
+        # Not in training mode, so that a network's own statistics stay put.
+        with autograd.record(train_mode=False):
+            tree, names = parse(self._expression.value), self.given | variables
+            result = on_a_leash(lambda: evaluate(tree, names))
         if not (isinstance(result, nd.NDArray) and result.on_tape):
             raise MXNetError("This does not depend on any variable. Try something like 3 * x ** 2.")
         vertices = read_tape(result, variables)
@@ -177,7 +196,7 @@ def _assignments(text: str) -> dict[str, ast.expr]:
 def _as_array_source(node: ast.expr) -> str:
     value, source = evaluate(node, {}), ast.unparse(node)
     if isinstance(value, nd.NDArray):
-        return source
+        return source if value.array.dtype.kind == "f" else f"({source}).astype('float32')"
     return f"nd.array({source})" if isinstance(value, list | tuple) else f"nd.array([{source}])"
 
 
@@ -186,7 +205,7 @@ def _variables(tree: ast.expr, known: set[str]) -> list[str]:
     called = {node.func for node in ast.walk(tree) if isinstance(node, ast.Call)}
     nodes = [node for node in ast.walk(tree) if isinstance(node, ast.Name) and node not in called]
     names = dict.fromkeys(node.id for node in sorted(nodes, key=lambda node: node.col_offset))
-    return [name for name in names if name in known or name not in FUNCTIONS | {"nd"}]
+    return [name for name in names if name in known or not is_known(name)]
 
 
 def _window(whole: Box, focus: Box, largest: tuple[int, int]) -> Box:

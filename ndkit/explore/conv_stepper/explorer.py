@@ -1,6 +1,7 @@
 """The convolution stepper's controls, and the numbers that it works on."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 import ipywidgets
@@ -96,18 +97,18 @@ class ConvStepper(Explorer):
         shapes = {"data": self.data, "weight": self.weight, "output": self.output}
         cells = "".join(f"<span>{name}</span><b>{x.shape}</b>" for name, x in shapes.items())
         self._shapes.html = f'<div class="nd-card nd-shapes">{cells}</div>'
-        if self._photo is not None:
-            self._shapes.html += '<div class="nd-soft">The input is a picture, shrunk.</div>'
+        self._shapes.html += f'<div class="nd-soft">{" ".join(self._remarks())}</div>'
 
     def code(self) -> str:
         conv = self._arithmetic()
         settings = "".join(f"    {name}={value},\n" for name, value in conv.settings.items())
-        return (
+        body = (
             "from ndkit import nd\n\n"
             f"data = {array_code(conv.data[None])}\nweight = {array_code(conv.weight)}\n"
             f"output = nd.Convolution(\n    data,\n    weight,\n{settings}    no_bias=True,\n)\n"
             "print(output)"
         )
+        return self.as_function(body, "output")
 
     def still(self) -> str:
         conv = self._arithmetic()
@@ -120,13 +121,23 @@ class ConvStepper(Explorer):
     def save_gif(self, path: str | os.PathLike[str], seconds: float = 0.7) -> Path:
         """Write all the steps, up to 200, as a looping GIF with `seconds` for each."""
         if not 0.02 <= seconds <= 60:
-            raise MXNetError(f"A frame lasts from 0.02 to 60 seconds, not {seconds}.")
+            raise MXNetError(f"Give each frame from 0.02 to 60 seconds, not {seconds}.")
         if Path(path).suffix.lower() != ".gif":
             raise MXNetError(f"{os.fspath(path)!r} is not a GIF's name. End it with .gif.")
         animation = self._gif(seconds)
         with replacing(path) as temporary:
             temporary.write_bytes(animation)
         return Path(path)
+
+    def _remarks(self) -> Iterator[str]:
+        """Where the numbers on show are not those that the user gave."""
+        own = self._own_weight
+        if self._photo is not None:
+            yield "The input is a picture, shrunk."
+        elif np.greater(self.data.shape[1:], self._numbers.shape).any():
+            yield "Your input is repeated to fill this size."
+        if own is not None and max(own.shape[2:]) != self._sliders["kernel"].value:
+            yield f"Your weights are for Kernel {max(own.shape[2:])}; these are examples."
 
     def _gif(self, seconds: float = 0.7) -> bytes:
         conv = self._arithmetic()
@@ -157,9 +168,10 @@ class ConvStepper(Explorer):
         weight = self._own_weight = _with_axes(array, 4)
         limits = (MAX_CHANNELS, MAX_CHANNELS, MAX_KERNEL, MAX_KERNEL)
         if weight.ndim != 4 or not weight.size or np.greater(weight.shape, limits).any():
+            corner = ", ".join(["0"] * (array.ndim - 4) + [f":{n}" for n in limits[-array.ndim :]])
             raise MXNetError(
                 "weight has shape (height, width) or (filters, channels, height, width), at most "
-                f"{limits}, but got {array.shape}. Take a slice, such as weight[:3, :3]."
+                f"{limits}, but got {array.shape}. Take a slice, such as weight[{corner}]."
             )
         values = {"kernel": max(weight.shape[2:]), "filters": len(weight)}
         if array.ndim <= 2:

@@ -1,13 +1,18 @@
 """The convolution stepper's teaching points."""
 
+from typing import Any
+
 from ndkit.explore.parts import Preset
 
 
 def _preset(note: str, **values: int) -> Preset:
-    """It sets every slider, so that the note holds whatever the stepper was opened with."""
-    return Preset(
-        note, **{"pad": 0, "stride": 1, "dilate": 1, "channels": 1, "filters": 1} | values
-    )
+    """It sets every slider, so that the note holds for any square input and kernel."""
+    others = {"pad": 0, "stride": 1, "dilate": 1, "channels": 1, "filters": 1}
+    return Preset(note, _is_square, **others | values)
+
+
+def _is_square(stepper: Any) -> bool:
+    return all(array.shape[2] == array.shape[3] for array in (stepper.data, stepper.weight))
 
 
 PRESETS = {

@@ -49,8 +49,8 @@ class DeviceExplorer(Explorer):
 
     title = "Device explorer"
     hint = (
-        "This loop has run to its end: press play to watch it line by line. Choose where each "
-        "array goes, and drag the batch size."
+        "Press play to watch the loop run line by line. Choose where each array goes, and drag "
+        "the batch size."
     )
     takes = ("picture",)
     presets = PRESETS
@@ -67,6 +67,8 @@ class DeviceExplorer(Explorer):
             ipywidgets.Dropdown(options=[*DEVICES], value="gpu(0)", description=label)
             for label in ("Batch to", "Kernel to")
         ]
+        for control in (*self._menus, self._size):
+            control.style.description_width = "initial"
         self._resend = ipywidgets.Checkbox(description="Send the kernel in the loop", indent=False)
         self._stepper = Stepper(interval=900)
         self._stepper.value = END
@@ -106,19 +108,21 @@ class DeviceExplorer(Explorer):
         self._results.show(self._mosaic(moment), limits=(-1, 1))
 
     def code(self) -> str:
-        lines = ["import ndkit as mx", "from ndkit import image, nd, samples, transforms", ""]
-        if missing := max(GPUS - context.probe_cuda()[0], 0):
-            lines.append(f"mx.simulate_gpus({missing})  # mx.simulate_gpus(0) turns them off")
-        lines += [self._loading, PREPARATION, "", "with mx.count_transfers() as transfers:"]
-        lines += [f"    {line}" for line in self._program().lines]
-        return "\n".join([*lines, "print(transfers)"])
+        lines = ["import ndkit as mx", "from ndkit import explore, image, nd, samples, transforms"]
+        lines += ["", self._loading, PREPARATION]
+        counting = "mx.count_transfers() as transfers"
+        if context.probe_cuda()[0] < GPUS:
+            lines.append("# Inside this block, the GPUs that you lack are simulated.")
+            counting = f"mx.context.at_least({GPUS}), {counting}"
+        lines += [f"with {counting}:", *(f"    {line}" for line in self._program().lines)]
+        return self.as_function("\n".join([*lines, "print(transfers)"]), "transfers, pictures")
 
     def still(self) -> str:
         return self._scene.svg()
 
     def _start_with(self, pictures: object) -> None:
         is_array = not (pictures is None or isinstance(pictures, str | os.PathLike))
-        own = "pictures = nd.array(explorer.pictures)  # where explorer is this explorer"
+        own = "pictures = nd.array(explore.DeviceExplorer.latest().pictures)"
         if is_array and as_numbers(pictures).ndim == 4:
             self._use_batch(as_numbers(pictures), own)
             return
@@ -127,9 +131,10 @@ class DeviceExplorer(Explorer):
 
     def _use_batch(self, batch: Array, loading: str) -> None:
         if not 0 < batch.size <= MAX_ELEMENTS or len(batch) > MAX_PICTURES:
+            corner = "x[:8]" if batch[:8].size <= MAX_ELEMENTS else "x[:8, :8, :128, :128]"
             raise MXNetError(
                 f"A batch here has 1 to {MAX_PICTURES} pictures and at most {MAX_ELEMENTS:,} "
-                f"numbers, but got shape {batch.shape}. Take a slice, such as x[:8]."
+                f"numbers, but got shape {batch.shape}. Take a slice, such as {corner}."
             )
         if batch.shape[3] <= 4 < batch.shape[1] or min(batch.shape[2:]) < 3:
             raise MXNetError(

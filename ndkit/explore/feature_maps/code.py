@@ -10,9 +10,9 @@ from ndkit.explore.parts.classifier import device_code
 _START = """import ndkit as mx
 from ndkit import autograd, explore, nd, tape, viz
 
-{opening}
+explorer = explore.FeatureMapExplorer{opening}
 net = explorer.net
-x = nd.array(explorer.sample[None], ctx={ctx})
+x = nd.array({sample}[None], ctx={ctx})
 x.attach_grad()
 
 
@@ -32,8 +32,15 @@ import numpy as np
 
 
 def as_code(
-    subject: Subject, opening: str, layer: Layer, channel: int, percent: int, unit: str, first: str
+    subject: Subject,
+    opening: str,
+    picture: int,
+    layer: Layer,
+    channel: int,
+    pruning_by: tuple[int, str, str],
 ) -> str:
+    """Python that sets `maps` and, if there is labelled data, `right`."""
+    percent, unit, first = pruning_by
     lines = [
         f"step = [step for step in steps() if step.name == {layer.node.name!r}][{layer.repeat}]",
         "maps = nd.NDArray(step.output.array, x.context)[0]",
@@ -42,10 +49,12 @@ def as_code(
     if subject.data and subject.classes:
         lines += [
             "guesses = net(nd.array(explorer.inputs, ctx=x.context)).argmax(axis=1)",
-            "accuracy = (guesses.asnumpy().ravel() == explorer.labels).mean()",
-            'print(f"accuracy {accuracy:.1%}")',
+            "right = guesses.asnumpy().ravel() == explorer.labels",
+            'print(f"{right.sum():,} of {len(right):,} right")',
         ]
-    start = _START.format(opening=opening, ctx=device_code(subject.net))
+    start = _START.format(
+        opening=opening, sample=_sample(subject, picture), ctx=device_code(subject.net)
+    )
     if not percent:
         return "\n".join([start, *lines])
     ops, axes = pruning.UNITS[unit]
@@ -59,3 +68,11 @@ def as_code(
             *(f"    {line}" for line in lines),
         ]
     )
+
+
+def _sample(subject: Subject, picture: int) -> str:
+    if subject.own is None or picture:
+        return f"explorer.inputs[{picture - (subject.own is not None)}]"
+    if subject.own_path:
+        return f"explorer.prepare({subject.own_path!r})"
+    return "explorer.own_sample"

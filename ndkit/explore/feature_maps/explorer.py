@@ -3,7 +3,8 @@
 import os
 from collections.abc import Sequence
 from html import escape
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 import cv2
 import ipywidgets
@@ -16,8 +17,9 @@ from ndkit.explore.feature_maps.presets import presets_for
 from ndkit.explore.feature_maps.pruning import UNITS
 from ndkit.explore.feature_maps.subject import Subject
 from ndkit.explore.feature_maps.tracing import Layer, Trace
-from ndkit.explore.parts import Canvas, Explorer, Gallery, Panel, column, row
+from ndkit.explore.parts import Canvas, Gallery, Panel, column, load_picture, row
 from ndkit.explore.parts import classifier as shared
+from ndkit.explore.parts.follower import Follower
 from ndkit.explore.parts.still import montage
 from ndkit.notation.grids import reach
 from ndkit.notation.numerals import numeral, percent
@@ -30,10 +32,12 @@ _STEP = 5  # per cent
 _ENDS = ("smallest", "largest")
 
 
-class FeatureMapExplorer(Explorer):
+class FeatureMapExplorer(Follower):
     """See what each layer of a network makes of a picture, and prune it with a slider.
 
-    `net` is a Gluon network, or any function written with nd's operators. It is left as it was.
+    `net` is a Gluon network, or any function written with nd's operators. It is left as it was,
+    and followed if you train it further.
+
     `picture` is a path or an array. It is cropped, resized and scaled to suit the network, unless
     it is a float (C, H, W) sample already or you give `prepare`, a function from uint8 (H, W, 3) to
     one sample. `data` is what `MistakeBrowser` takes; it gives more pictures and the accuracy,
@@ -42,6 +46,7 @@ class FeatureMapExplorer(Explorer):
 
     Afterwards `sample` is the input, `maps` the layer's (channel, height, width) output, `field`
     the receptive field as (top, left, height, width), and `accuracy` that of the pruned network.
+    `removed` is True for each map whose filter is all zeros.
 
     >>> from ndkit.gluon import nn
     >>> net = nn.Conv2D(4, kernel_size=5, strides=2)
@@ -70,14 +75,15 @@ class FeatureMapExplorer(Explorer):
         prepare: Prepare | None = None,
     ) -> None:
         self._subject = subject = Subject(net, picture, data, classes, prepare)
-        self.net, self._layers = subject.net, subject.first.layers
         self.inputs = subject.data.inputs if subject.data else None
         self.labels = subject.data.labels if subject.data else None
-        self._origin = None  # the call that makes this explorer again, if there is one
-        if picture is None and (net is None or isinstance(net, str | os.PathLike)):
-            self._origin = "" if net is None else repr(os.fspath(net))
+        self.own_sample = subject.own
+        self._opening = ".latest()  # it has your network and pictures"
+        is_built_in = data is None and (net is None or isinstance(net, str | os.PathLike))
+        if is_built_in and (subject.own is None or subject.own_path):
+            self._opening = f"({os.fspath(net)!r})" if net and Path(net).is_dir() else "()"
         self._measured: dict[tuple[int, str, str], float] = {}
-        self.presets = presets_for(self._layers, can_prune=bool(subject.weights("weights")))
+        self._read_network()
 
         controls = self._make_controls(subject)
         self._input, self._map = Canvas(), Canvas(pick=True)
@@ -102,37 +108,56 @@ class FeatureMapExplorer(Explorer):
         )
         views = row(self._input, self._map, column(self._patch, self._slopes, width=9), grow=3)
         body = row(settings, column(views, self._facts, column(self._gallery, grow=2.2)))
-        super().__init__(body, controls | {"pin": self._map})
+        super().__init__(body, controls | {"pin": self._map}, subject.original, subject.sample(0))
+
+    @classmethod
+    def on(cls, picture: str, folder: str) -> Self:
+        """A network that is trained on the folder looks at the picture."""
+        return cls(folder, picture)
+
+    def prepare(self, picture: object) -> Array:
+        """A path or an array as one sample for the network."""
+        return self._subject.prepare(load_picture(picture))
+
+    def look_again(self) -> None:
+        self._subject.look_again()
+        self._measured.clear()
+        self._read_network()
 
     def use_picture(self, picture: Pixels, name: str) -> None:
-        self._subject.use_picture(picture)
-        self._origin = None
+        self._subject.own = self.own_sample = self.prepare(picture)
+        self._subject.own_path = name
         self._picture.max, self._picture.value = len(self._subject) - 1, 0
         self._picture.layout.display = None if len(self._subject) > 1 else "none"
         if self._subject.data is None:
             self._measured.clear()
 
     def draw(self) -> None:
+        self.catch_up()
         self.sample = self._subject.sample(self._picture.value)
         with self._subject.pruned(*self._pruning()):
             trace = Trace(self.net, self.sample)
             layer = trace.layers[self._layer.value]
             self.maps = layer.maps()
+            self.removed = trace.removed(layer)
             self._draw_maps(layer)
             self._draw_field(trace, layer)
             self._draw_answers(trace)
 
     def code(self) -> str:
-        opening = "# First name your explorer: explorer = explore.FeatureMapExplorer(net, ...)"
-        if self._origin is not None:
-            opening = f"explorer = explore.FeatureMapExplorer({self._origin})\n"
-            opening += f"explorer.set(picture={self._picture.value})"
-        layer = self._layers[self._layer.value]
-        return as_code(self._subject, opening, layer, self._channel.value, *self._pruning())
+        self.refresh()
+        subject, layer = self._subject, self._layers[self._layer.value]
+        picture, channel = self._picture.value, self._channel.value
+        body = as_code(subject, self._opening, picture, layer, channel, self._pruning())
+        return self.as_function(body, "maps")
 
     def still(self) -> Pixels:
         tiles = [*self._input.stills(), *self._gallery.stills()[: PAGE - 1]]
         return montage(f"{self.title}: {self._layer.label}", tiles)
+
+    def _read_network(self) -> None:
+        self.net, self._layers = self._subject.net, self._subject.first.layers
+        self.presets = presets_for(self._subject.first, bool(self._subject.weights("weights")))
 
     def _make_controls(self, subject: Subject) -> dict[str, ipywidgets.Widget]:
         labels = [(f"{n + 1}. {layer.label}", n) for n, layer in enumerate(self._layers)]
@@ -172,14 +197,23 @@ class FeatureMapExplorer(Explorer):
     def _draw_maps(self, layer: Layer) -> None:
         channel = self._channel.value
         start = channel // PAGE * PAGE
-        page = list(self.maps[start : start + PAGE]) if layer.is_spatial else []
         self._gallery.value = channel - start
-        numbers = range(start, start + len(page))
-        self._gallery.show(map(_signed, page), numbers, highlight=[channel - start])
+        numbers = range(start, min(start + PAGE, len(self.maps)) if layer.is_spatial else 0)
+        labels = ["removed" if self.removed[n] else n for n in numbers]
+        self._gallery.show(map(self._pixels, numbers), labels, highlight=[channel - start])
         caption = f"Channel {channel} of {len(self.maps)}"
+        if self.removed[channel]:
+            caption = f"Channel {channel}: removed"
         if not layer.is_spatial:
             caption = f"All {layer.values.size:,} values"
-        self._map.show(_signed(self.maps[channel]), caption)
+        self._map.show(self._pixels(channel), caption)
+
+    def _pixels(self, channel: int) -> Pixels:
+        """A removed filter leaves its bias, which on its own scale would be solid colour."""
+        if not self.removed[channel]:
+            return _signed(self.maps[channel])
+        is_stripe = np.indices(self.maps.shape[1:]).sum(axis=0) % 4 == 0
+        return to_pixels(np.where(is_stripe, 120, 190).astype(np.uint8))
 
     def _draw_field(self, trace: Trace, layer: Layer) -> None:
         """Follow the pinned value, or else the map's strongest, back to the picture."""
@@ -205,10 +239,11 @@ class FeatureMapExplorer(Explorer):
         which = f"Row {y}, column {x}" if layer.is_spatial else f"Value {unit}"
         if layer is trace.layers[-1] and layer.values.size == len(self._subject.classes):
             which = f"The score for {escape(self._subject.classes[unit])}"
-        self._facts.html = (
-            f'<div class="nd-card">{which} is <b>{numeral(self.maps[channel, y, x])}</b>. '
-            f"Its receptive field is <b>{rows} × {columns}</b> pixels.</div>"
-        )
+        value = f"<b>{numeral(self.maps[channel, y, x])}</b>"
+        facts = f"{which} is {value}. Its receptive field is <b>{rows} × {columns}</b> pixels."
+        if self.removed[channel]:
+            facts = f"This filter is <b>removed</b>. Whatever the picture, its bias gives {value}."
+        self._facts.html = f'<div class="nd-card">{facts}</div>'
 
     def _draw_answers(self, trace: Trace) -> None:
         subject, self.accuracy = self._subject, None
@@ -218,12 +253,16 @@ class FeatureMapExplorer(Explorer):
         chances = shared.probabilities(trace.output.reshape(1, -1))[0]
         truth = subject.label(self._picture.value)
         self._answers.html = shared.bars_html(chances, subject.classes, truth, count=3)
+        if truth is None:
+            only = f"It can name only its {len(subject.classes):,} classes."
+            self._answers.html += f'<div class="nd-soft">{only}</div>'
         now = self._pruning()
         if subject.data:
             if now not in self._measured:
                 self._measured[now] = subject.accuracy()
             self.accuracy = self._measured[now]
-            what = f"Accuracy on {len(subject.data.labels):,} pictures"
+            count = len(subject.data.labels)
+            what = f"{round(self.accuracy * count):,} of {count:,} right"
         else:
             self._measured[now] = float(chances.max())
             what = "Top probability"

@@ -42,9 +42,11 @@ class Subject:
         if data is None and (net is None or isinstance(net, str | os.PathLike)):
             net, data = shared.built_in(net)
         shared.check_network(net)
-        self.net = copy.deepcopy(net) if isinstance(net, Block) else net
+        self.original = net
+        self.net = copy.deepcopy(net) if isinstance(net, Block) else net  # pruning writes to it
         self.data = None if data is None else _thinned(shared.collect(data))
         self.own: Array | None = None
+        self.own_path = os.fspath(picture) if isinstance(picture, str | os.PathLike) else ""
         self._prepare = prepare or getattr(net, "prepare", None)
         if picture is not None or data is None:
             self._start_with(picture)
@@ -60,11 +62,17 @@ class Subject:
     def __len__(self) -> int:
         return (self.own is not None) + (len(self.data.labels) if self.data else 0)
 
-    def use_picture(self, picture: Pixels) -> None:
+    def look_again(self) -> None:
+        """Take the original's present weights."""
+        if isinstance(self.original, Block):
+            self.net = copy.deepcopy(self.original)
+        self.first = Trace(self.net, self.sample(0))
+
+    def prepare(self, picture: Pixels) -> Array:
         if self._prepare is None and self.data:
             self._prepare = preprocessing.like(self.data.inputs)
         self._prepare = self._prepare or preprocessing.by_trial(self.net, picture)
-        self.own = to_numpy(self._prepare(picture)).astype(np.float32)
+        return to_numpy(self._prepare(picture)).astype(np.float32)
 
     def sample(self, number: int) -> Array:
         """The user's own picture comes first, and then the data."""
@@ -82,7 +90,8 @@ class Subject:
 
     def pruned(self, percent: int, unit: str, first: str) -> AbstractContextManager[None]:
         if percent and not self.weights(unit):
-            raise MXNetError(f"This network has no {unit} to remove.")
+            way_on = "Choose weights." if self.weights("weights") else "Set Prune % to 0."
+            raise MXNetError(f"This network has no {unit} to remove. {way_on}")
         return pruned(self.weights(unit), percent / 100, UNITS[unit][1], first == "largest")
 
     def accuracy(self) -> float:
@@ -100,7 +109,7 @@ class Subject:
             if array.dtype.kind == "f" and channels_first and fits:
                 self.own = array.astype(np.float32)
                 return
-        self.use_picture(load_picture(picture))
+        self.own = self.prepare(load_picture(picture))
 
 
 def _is_data(given: object) -> bool:

@@ -60,10 +60,11 @@ class Trace:
                 hooks.enter_context(block.register_forward_hook(partial(self._claim, path)))
             output = net(self._input)
         if not isinstance(output, NDArray) or not output.on_tape:
-            raise MXNetError("The network must return one NDArray, computed with nd's operators.")
+            raise MXNetError("Make the network return one NDArray, computed with nd's operators.")
         self.output = output.asnumpy()
         self.layers: list[Layer] = []
         self.weights: list[tuple[str, Any]] = []  # each op's name, with its weight
+        self._filters: dict[tape.Node, Any] = {}
         self._read(tape.nodes_behind([output])[::-1])
         if not self.layers:
             raise MXNetError("The network computes nothing from its input. Add a layer.")
@@ -89,6 +90,16 @@ class Trace:
         """
         return np.isnan(self.slopes(layer, unit, math.nan))
 
+    def removed(self, layer: Layer) -> Array:
+        """For each of a layer's maps, whether it comes only from a filter that is all zeros."""
+        node, maps = layer.node, layer.maps()
+        while node not in self._filters and len(node.edges) == 1 and node.edges[0].source:
+            node = node.edges[0].source  # back through ReLU, pooling and the like
+        filters = self._filters.get(node)
+        if filters is None or not layer.is_spatial or filters.shape[0] != len(maps):
+            return np.zeros(len(maps), bool)
+        return ~filters.asnumpy().any(axis=(1, 2, 3)) & (np.ptp(maps, axis=(1, 2)) == 0)
+
     def _claim(self, path: str, _block: gluon.Block, inputs: tuple[Any, ...], output: Any) -> None:
         """Inner blocks finish first, so each op goes to the innermost block that ran it."""
         if isinstance(output, NDArray) and output.on_tape:
@@ -106,6 +117,8 @@ class Trace:
             from_input.add(node)
             if len(node.edges) > 1 and node.edges[1].source not in from_input:
                 self.weights.append((node.name, node.edges[1].tensor))
+                if node.name == "Convolution" and len(node.output.shape) == 4:
+                    self._filters[node] = node.edges[1].tensor
             if node.name in _STEEP_AT_ZERO:
                 wires = [edge._replace(rule=_keeping_zeros(edge)) for edge in wires]
             node.edges = wires  # the weights' gradients are not wanted, and would double the work

@@ -1,6 +1,6 @@
 """The grid in which a kernel's weights are typed."""
 
-from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import traitlets
@@ -8,6 +8,7 @@ from anywidget import AnyWidget
 
 from ndkit.arguments import Array
 from ndkit.errors import MXNetError
+from ndkit.explore.parts.part import asset, script
 from ndkit.notation.grids import lay_out
 from ndkit.notation.numerals import ABOUT
 from ndkit.viz.pixels import as_numbers
@@ -15,20 +16,41 @@ from ndkit.viz.pixels import as_numbers
 MAX_SIZE, MAX_WEIGHT = 7, 1000
 
 
+class Edit(NamedTuple):
+    """What the editor's script sends. `place` is (down, right) from the kernel's centre.
+
+    `action` is "start" for the first key in a box, then "type" and "finish", each with all the
+    box's text; or "add", with a number.
+    """
+
+    number: int
+    action: str
+    place: list[int]
+    entry: str | float
+
+    def applied_to(self, kernel: Array) -> Array:
+        """A new kernel. It grows if it has shrunk since the edit was made."""
+        kernel = resized(kernel, max(len(kernel), 2 * max(map(abs, self.place)) + 1))
+        row, column = (offset + len(kernel) // 2 for offset in self.place)
+        kept = kernel[row, column] if self.action == "add" else 0
+        kernel[row, column] = round(kept + _number(self.entry), 12)
+        return as_kernel(kernel)
+
+
 class KernelEditor(AnyWidget):
-    """`value` is a list of rows. A cell holds a number, or the text that was just typed in it."""
+    """`value` is a list of rows. Typing comes as messages, each an `Edit`."""
 
-    _esm = Path(__file__).with_name("editor.js").read_text(encoding="utf-8")
-    _css = Path(__file__).with_name("editor.css").read_text(encoding="utf-8")
+    _esm = script("editor.js", __file__)
+    _css = asset("editor.css", __file__)
 
-    value = traitlets.Any().tag(sync=True)
+    value = traitlets.Any()
     cells = traitlets.List(traitlets.Dict()).tag(sync=True)  # how each weight looks, row by row
+    answered = traitlets.Int().tag(sync=True)  # the number of the last edit that `cells` takes in
 
     def show(self, kernel: Array) -> None:
         rows = lay_out(kernel, digits=4, places=3)
-        with self.hold_sync():
-            self.cells = [cell._asdict() for row in rows for cell in row]
-            self.value = kernel.tolist()
+        self.cells = [cell._asdict() for row in rows for cell in row]
+        self.value = kernel.tolist()
 
     @traitlets.validate("value")
     def _as_lists(self, proposal: dict[str, object]) -> object:
@@ -49,7 +71,7 @@ def as_kernel(weights: object) -> Array:
             "From a layer's weights, pick one with weight[0, 0]."
         )
     if not (np.abs(array) <= MAX_WEIGHT).all():
-        raise MXNetError(f"Each weight must be a number from -{MAX_WEIGHT} to {MAX_WEIGHT}.")
+        raise MXNetError(f"Give each weight a number from -{MAX_WEIGHT} to {MAX_WEIGHT}.")
     return resized(array, max(3, max(array.shape) | 1))
 
 
@@ -59,11 +81,11 @@ def resized(kernel: Array, size: int) -> Array:
     return np.pad(kernel, MAX_SIZE)[top : top + size, left : left + size]
 
 
-def _number(cell: object) -> object:
+def _number(cell: Any) -> Any:
     if not isinstance(cell, str):
         return cell
-    top, _, bottom = cell.replace("−", "-").replace(ABOUT, "").partition("/")
+    top, slash, bottom = cell.replace("−", "-").replace(ABOUT, "").partition("/")
     try:
-        return float(top.strip() or 0) / float(bottom or 1)
+        return float(top) / float(bottom) if slash else float(top.strip() or 0)
     except (ValueError, ZeroDivisionError):
         raise MXNetError(f"{cell!r} is not a number. Type one such as -2, 0.5 or 1/9.") from None

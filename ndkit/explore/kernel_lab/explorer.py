@@ -1,13 +1,14 @@
 """The kernel lab's controls, and what they do."""
 
 import inspect
+from typing import Any
 
 import ipywidgets
 import numpy as np
 
 from ndkit.arguments import Array
 from ndkit.errors import MXNetError
-from ndkit.explore.kernel_lab.editor import MAX_SIZE, KernelEditor, as_kernel, resized
+from ndkit.explore.kernel_lab.editor import MAX_SIZE, Edit, KernelEditor, as_kernel, resized
 from ndkit.explore.kernel_lab.filtering import (
     BORDERS,
     COLOURS,
@@ -71,7 +72,11 @@ class KernelLab(Explorer):
         }
         self._drawn: tuple[object, ...] = ()
         self._start_with(picture, kernel)
-        self._editor.observe(self._on_edit, "value")
+        self._before_typing = self._kind.value, self.kernel
+        self._refused: tuple[list[int], MXNetError] | None = None
+        self._editor.on_msg(self._on_typing)
+        self._editor.observe(self._on_weights, "value")
+        self._kind.observe(self._on_kind, "value")
         self.after.observe(self._pin_from_after, "value")
 
         buttons = self.button("Sum to 1", self._normalise), self.button("Flip", self._flip)
@@ -107,15 +112,19 @@ class KernelLab(Explorer):
         settings = self.kernel.tobytes(), self._menus["border"].value, channel, view
         try:
             if settings != self._drawn:  # pointing at a pixel does not filter again
+                self._drawn = ()
                 self._draw_pictures(channel, view)
                 self._drawn = settings
         finally:  # after the pictures, which have furthest to go
             self._editor.show(self.kernel)
             self._sum.html = f"Sum: <b>{numeral(self.kernel.sum().round(9))}</b>"
+            self._zoom.box.layout.visibility = None if self._drawn else "hidden"
         y, x = self._filtered.nearest(*self._pointed_at())
         size, trim = len(self.kernel), self._filtered.trim
         self.before.boxes = [(y - size // 2, x - size // 2, size, size)]
         self.after.boxes = [(y - trim, x - trim, 1, 1)]
+        pin = self.before.value and self._filtered.nearest(*self.before.value)
+        self.after.set_trait("value", pin and (pin[0] - trim, pin[1] - trim))
         self._zoom.show(self._filtered, y, x, channel, view)
 
     def code(self) -> str:
@@ -124,7 +133,8 @@ class KernelLab(Explorer):
             resize = f"transforms.Resize({self.picture.shape[:2]}, transforms.Inter.AREA)"
             loading += f"\npicture = {resize}(picture)"
         channel, view = self._channel_and_view()
-        return as_code(loading, self.kernel, channel, self._filtered.border, view)
+        border = self._menus["border"].value
+        return self.as_function(as_code(loading, self.kernel, channel, border, view), "result")
 
     def still(self) -> Pixels:
         kernel = ("Kernel", numbered(self.kernel))
@@ -132,31 +142,66 @@ class KernelLab(Explorer):
 
     def _start_with(self, picture: object, kernel: object) -> None:
         self.use_picture(load_picture(picture), "")
-        self._source = picture_code(picture, "lab.picture  # where lab is this explorer")
+        self._source = picture_code(picture, "explore.KernelLab.latest().picture")
         if isinstance(kernel, str) and kernel not in RECIPES:
             raise MXNetError(f"No kernel is named {kernel!r}. Give weights or one of {[*RECIPES]}.")
         self._kind.value = kernel if isinstance(kernel, str) else "Custom"
         self.kernel = as_kernel([[1]] if isinstance(kernel, str) else kernel)
-        self._sliders["size"].value = len(self.kernel)
+        self._custom, self._sliders["size"].value = self.kernel, len(self.kernel)
         self._editor.value = self.kernel.tolist()
+        self._typed = None if isinstance(kernel, str) else self.kernel
 
-    def _on_edit(self, _change: object) -> None:
+    def _on_typing(self, _editor: object, message: dict[str, Any], _buffers: object) -> None:
+        """Show each number as it is typed. Anything else leaves the weight that was there."""
+        edit = Edit(**message)
+        is_on_show = self._refused and self.error is self._refused[1]
+        with self._editor.hold_sync(), self.changing():
+            self._editor.answered = edit.number
+            if edit.action in ("start", "add"):
+                self._before_typing = self._kind.value, self.kernel
+            if self._refused and (self._refused[0] == edit.place or not is_on_show):
+                self._refused = None
+            kind, kernel = self._before_typing
+            try:
+                if edit.action == "finish" or str(edit.entry).strip():
+                    kind, kernel = "Custom", edit.applied_to(kernel)
+            except MXNetError as error:
+                if edit.action in ("finish", "add"):
+                    self._refused = edit.place, MXNetError(f"The old weight stays. {error}")
+            self._use(kind, kernel)
+            if edit.action in ("finish", "add") and kind == "Custom":
+                self._typed = kernel
+            if self._refused:  # typing on in the next box does not clear the message
+                raise self._refused[1]
+
+    def _use(self, kind: str, kernel: Array) -> None:
+        self.kernel = self._custom = kernel
+        self._kind.value, self._sliders["size"].value = kind, len(kernel)
+
+    def _on_kind(self, _change: object) -> None:
+        """Choosing Custom in the menu brings back the kernel that was last typed."""
+        if self._kind.value == "Custom" and not self._changing:
+            with self.changing():
+                self._use("Custom", self.kernel if self._typed is None else self._typed)
+
+    def _on_weights(self, _change: object) -> None:
         """Weights that did not come from `draw` are the user's own."""
         if self._editor.value != self.kernel.tolist():
             with self.changing():
                 try:
-                    self.kernel = as_kernel(self._editor.value)
+                    self._use("Custom", as_kernel(self._editor.value))
                 except MXNetError:
                     self._editor.value = self.kernel.tolist()
                     raise
-                self._kind.value, self._sliders["size"].value = "Custom", len(self.kernel)
 
     def _update_kernel(self) -> None:
         recipe = RECIPES.get(self._kind.value)
         used = inspect.signature(recipe).parameters if recipe else ["size"]
         values = {name: self._sliders[name].value for name in used}
         values["size"] = self._sliders["size"].value = values["size"] | 1
-        kernel = recipe(**values) if recipe else resized(self.kernel, values["size"])
+        if recipe:
+            self._custom = recipe(**values)
+        kernel = resized(self._custom, values["size"])  # weights that Size cuts off come back
         self.kernel = kernel.round(12) + 0.0  # or the cosine of 90° would not be 0
         for name, slider in self._sliders.items():
             slider.layout.display = None if name in used else "none"
@@ -172,9 +217,18 @@ class KernelLab(Explorer):
     def _draw_pictures(self, channel: str, view: str) -> None:
         if channel not in self._planes:
             self._planes[channel] = planes_of(self.picture, channel)
-        self._filtered = Filtered(self._planes[channel], self.kernel, self._menus["border"].value)
-        after = "After: {} × {}".format(*self.result.shape)
-        self.after.show(self._filtered.shown(view), after + _CAPTIONS[view])
+        try:
+            border = self._menus["border"].value
+            self._filtered = Filtered(self._planes[channel], self.kernel, border)
+            after = "After: {} × {}".format(*self.result.shape)
+            self.after.show(self._filtered.shown(view), after + _CAPTIONS[view])
+        except MXNetError:
+            self.after.clear()
+            raise
+        finally:
+            self._draw_before(channel)
+
+    def _draw_before(self, channel: str) -> None:
         before = "Before" if channel == self._menus["channel"].value else "Made grey"
         caption = "{}: {} × {}".format(before, *self.picture.shape)
         if self.picture.shape != self._full_shape:
@@ -192,12 +246,21 @@ class KernelLab(Explorer):
         return pixel[0] + self._filtered.trim, pixel[1] + self._filtered.trim
 
     def _pin_from_after(self, _change: object) -> None:
-        self.before.value = self._from_after(self.after.value)
+        if self.after.value and not self._changing:
+            self.before.value = self._from_after(self.after.value)
 
     def _normalise(self) -> None:
         if abs(self.kernel.sum()) < 1e-4:
-            raise MXNetError("These weights add up to 0, so no scaling makes them add up to 1.")
-        self._editor.value = (self.kernel / self.kernel.sum()).tolist()
+            raise MXNetError(
+                "These weights add up to 0, so no scaling makes them add up to 1. Add 1 to the "
+                "middle one instead."
+            )
+        self._rework(self.kernel / self.kernel.sum())
 
     def _flip(self) -> None:
-        self._editor.value = np.flip(self.kernel).tolist()
+        self._rework(np.flip(self.kernel))
+
+    def _rework(self, kernel: Array) -> None:
+        is_typed = self._typed is not None and np.array_equal(self._typed, self.kernel)
+        self._use("Custom", as_kernel(kernel))
+        self._typed = self.kernel if is_typed else self._typed

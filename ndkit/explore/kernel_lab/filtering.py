@@ -90,7 +90,7 @@ def as_code(loading: str, kernel: Array, channel: str, border: str, view: str) -
     }
     lines = [
         "import numpy as np",
-        "from ndkit import image, nd, samples, transforms, viz\n",
+        "from ndkit import explore, image, nd, samples, transforms, viz\n",
         loading,
         f"kernel = {array_code(kernel)}",
         f"planes = {planes[channel]}  # (channels, height, width)",

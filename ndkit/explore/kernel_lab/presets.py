@@ -36,7 +36,7 @@ PRESETS = {
         view="clipped",
     ),
     "Laplacian": Preset(
-        "The centre against all eight neighbours. It has no direction, and it answers to spots, "
+        "The centre against all eight neighbours. It has no direction, and it responds to spots, "
         "thin lines and noise, with opposite signs on the two sides of an edge.",
         kind="Laplacian (8)",
         channel="grey",
@@ -48,8 +48,8 @@ PRESETS = {
         strength=3.0,
     ),
     "Border": Preset(
-        "At the corner most of the window is outside the picture. Zeros there (faded) darken the "
-        "frame. Try the other borders.",
+        "At the corner most of the window is outside the picture (the uncoloured cells). Zeros "
+        "there darken the edge: see the results below. Try the other borders.",
         kind="Box blur",
         size=5,
         border="zeros",

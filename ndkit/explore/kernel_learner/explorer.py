@@ -6,11 +6,11 @@ from typing import Any
 import ipywidgets
 import numpy as np
 
-from ndkit import nd
+from ndkit import nd, transforms
 from ndkit.errors import MXNetError
 from ndkit.explore.kernel_lab.editor import as_kernel
 from ndkit.explore.kernel_learner.learning import apply, learn
-from ndkit.explore.kernel_learner.presets import PRESETS, STEPS
+from ndkit.explore.kernel_learner.presets import PRESETS, SOBEL, STEPS
 from ndkit.explore.parts import (
     Canvas,
     Explorer,
@@ -23,15 +23,16 @@ from ndkit.explore.parts import (
     shrink,
 )
 from ndkit.explore.parts.picture_input import picture_code
+from ndkit.explore.parts.still import montage, numbered
 from ndkit.notation.grids import shared_limits
 from ndkit.notation.numerals import numeral
 from ndkit.viz.curves import curves_svg
-from ndkit.viz.pixels import Pixels
+from ndkit.viz.pixels import Pixels, to_pixels
 
-LONGEST = 64
+LONGEST, SHORTEST = 64, 16
 RATES = [0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 1.0, 2.0]
 HIDDEN = {
-    "Sobel": [[-1, 0, 1], [-2, 0, 2], [-1, 0, 1]],
+    "Sobel": SOBEL,
     "Prewitt": [[-1, 0, 1], [-1, 0, 1], [-1, 0, 1]],
     "Laplacian": [[0, -1, 0], [-1, 4, -1], [0, -1, 0]],
     "Blur": [[0.0625, 0.125, 0.0625], [0.125, 0.25, 0.125], [0.0625, 0.125, 0.0625]],
@@ -46,7 +47,7 @@ EXAMPLES = {
 SETUP = """random = np.random.default_rng(0)
 grey = picture.mean(axis=2)
 example = {example}
-example = (example - example.mean()) / (example.std() or 1)  # so that one rate suits any picture
+example = (example - example.mean()) / max(example.std(), 0.01)  # so one rate suits any picture
 pictures = nd.array(example[None, None])
 {answers}
 answers += nd.array(random.normal(0, {noise}, answers.shape))"""
@@ -57,7 +58,7 @@ answers = nd.array(np.median(windows, axis=(2, 3))[None, None])"""
 class KernelLearner(Explorer):
     """Watch autograd and gradient descent recover a hidden kernel from a picture and its result.
 
-    `picture` is a path or any array that `viz.show` takes; it is made grey and shrunk to 64 pixels.
+    `picture` is a path or any array that `viz.show` takes; it is made grey, 16 to 64 pixels a side.
     `hidden` is up to 7x7 weights, or a name from the menu. Afterwards, `kernel` is the float32
     (H, W) guess at the step shown, and `losses` lists the loss at each step up to it.
 
@@ -77,12 +78,14 @@ class KernelLearner(Explorer):
 
     def __init__(self, picture: object = None, hidden: object = "Sobel") -> None:
         self.use_picture(load_picture(picture), "")
-        self._source = picture_code(picture, "learner.picture  # where learner is this explorer")
+        self._source = picture_code(picture, "explore.KernelLearner.latest().picture")
         self._kernels: dict[str, Any] = {**HIDDEN, MEDIAN: None}
         if not isinstance(hidden, str):
             self._kernels[YOURS], hidden = as_kernel(hidden).tolist(), YOURS
         if hidden not in self._kernels:
-            raise MXNetError(f"No kernel is named {hidden!r}. Give weights or one of {[*HIDDEN]}.")
+            raise MXNetError(
+                f"No kernel is named {hidden!r}. Give weights or one of {[*HIDDEN, MEDIAN]}."
+            )
         weights = max(9, np.size(self._kernels[hidden]))
         rate = max(rate for rate in RATES if rate * weights < 1)  # safe on any picture
         slow = {"continuous_update": False}  # each change trains again
@@ -110,16 +113,14 @@ class KernelLearner(Explorer):
         super().__init__(body, self._settings | {"step": self._stepper})
 
     def use_picture(self, picture: Pixels, name: str) -> None:
-        small = shrink(picture, LONGEST)
-        if min(small.shape[:2]) < 8:
-            raise MXNetError(
-                f"A picture of {picture.shape[0]} × {picture.shape[1]} is too small or too narrow "
-                f"to learn from. Shrunk to {LONGEST} pixels, it must still be 8 on its short side."
-            )
-        self.picture, self._trained = small, ""
+        size = tuple(max(side, SHORTEST) for side in shrink(picture, LONGEST).shape[:2])
+        self.picture = transforms.Resize(size, transforms.Inter.AREA)(picture)
+        self._trained = ""
         self._source = picture_code(name)
 
     def draw(self) -> None:
+        noise = self._settings["noise"]
+        noise.value = round(noise.value, 1)  # all that its readout can show
         if self._trained != self._setup() + self._learn_call():
             self._train()
         step = self._stepper.up_to(len(self._history) - 1)
@@ -139,10 +140,10 @@ class KernelLearner(Explorer):
 
     def code(self) -> str:
         size = self.picture.shape[:2]
-        return "\n".join(
+        body = "\n".join(
             [
                 "import numpy as np\n",
-                "from ndkit import autograd, image, nd, samples, transforms, viz\n\n",
+                "from ndkit import autograd, explore, image, nd, samples, transforms, viz\n\n",
                 *(f"{inspect.getsource(function)}\n" for function in (apply, learn)),
                 f"picture = {self._source}",
                 f"picture = transforms.Resize({size}, transforms.Inter.AREA)(picture)",
@@ -153,6 +154,17 @@ class KernelLearner(Explorer):
                 'viz.curves([loss for _, _, loss in history], ylabel="loss", log=True)',
             ]
         )
+        return self.as_function(body, "kernel")
+
+    def still(self) -> Pixels:
+        """At step 0 nothing has been learnt and the guess is blank, so it shows the last step."""
+        step = self._stepper.value or len(self._history) - 1
+        kernel = self._history[step][0]
+        guess = to_pixels(apply(kernel, self._pictures), self._answer_limits)
+        learnt = numbered(kernel.asnumpy()[0, 0], places=2)
+        tiles = [*self._example.stills(), *self._answer.stills(), ("The learnt answer", guess)]
+        tiles += [*self._grids[0].stills(), ("Learnt kernel", learnt)]
+        return montage(f"{self.title}, after {step} steps", tiles)
 
     @property
     def _hidden(self) -> list[list[float]] | None:
@@ -163,7 +175,7 @@ class KernelLearner(Explorer):
         return SETUP.format(
             example=EXAMPLES[self._settings["examples"].value],
             answers=MEDIAN_ANSWERS if self._hidden is None else answers,
-            noise=round(self._settings["noise"].value, 6),
+            noise=self._settings["noise"].value,
         )
 
     def _learn_call(self, steps: int = STEPS) -> str:
@@ -176,7 +188,8 @@ class KernelLearner(Explorer):
         exec(f"{self._setup()}\n{self._learn_call()}", names)
         self._pictures, self._history = names["pictures"], names["history"]
         self._answer_limits = shared_limits(names["answers"].asnumpy(), headroom=1)
-        self._example.show(names["example"], "Example", (-2.5, 2.6))
+        caption = "Example" if np.ptp(names["example"]) > 1e-6 else "Flat: nothing to learn from"
+        self._example.show(names["example"], caption, (-2.5, 2.6))
         self._answer.show(names["answers"], "Answer", self._answer_limits)
         if self._hidden is None:
             self._grids[0].show(np.zeros((3, 3)), "No such kernel", blank=True)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from html import escape
 from typing import Any
 
 import ipywidgets
@@ -10,10 +9,9 @@ import numpy as np
 
 from ndkit.arguments import Array
 from ndkit.errors import MXNetError
-from ndkit.explore.mistake_browser.matrix import ANY, CSS, matrix_html
+from ndkit.explore.mistake_browser.matrix import ANY, CSS, matrix_html, matrix_picture
 from ndkit.explore.parts import (
     Canvas,
-    Explorer,
     Gallery,
     Panel,
     Preset,
@@ -22,6 +20,7 @@ from ndkit.explore.parts import (
     row,
 )
 from ndkit.explore.parts import classifier as shared
+from ndkit.explore.parts.follower import Follower
 from ndkit.explore.parts.still import montage
 from ndkit.notation.numerals import percent
 from ndkit.viz.pixels import Pixels
@@ -29,15 +28,17 @@ from ndkit.viz.pixels import Pixels
 COLUMNS, ROWS = 6, 2
 PAGE = COLUMNS * ROWS
 
+_LATEST = ".latest()  # it has your network and pictures"
 _CODE = """import ndkit as mx
 from ndkit import explore, nd, viz
-{opening}
+
+browser = explore.MistakeBrowser{opening}
 net, inputs, classes = browser.net, browser.inputs, browser.classes
 truth = browser.labels
 
 chances = {chances}.asnumpy().reshape(len(truth), -1)
 guess, sureness = chances.argmax(axis=1), chances.max(axis=1)
-print(f"{{(guess == truth).mean():.1%}} right")
+print(f"{{(guess == truth).sum():,}} of {{len(truth):,}} right")
 
 (found,) = ({condition}).nonzero()
 found = found[({sign}sureness[found]).argsort(kind="stable")]
@@ -47,14 +48,14 @@ if len(page):
 """
 
 
-class MistakeBrowser(Explorer):
+class MistakeBrowser(Follower):
     """Browse the pictures that a classifier gets wrong, from its confusion matrix.
 
     `net` is a Gluon network or any function from a batch to its scores. `data` is a dataset or
     loader, batched or not, or a pair (pictures, labels). Floats go in as they are, and uint8
     pictures through ToTensor. Reading stops after 10,000 pictures or 256 MB. Given only the path
     of a folder of classes, it first trains a small network on that; given nothing, on
-    Fashion-MNIST.
+    Fashion-MNIST. If you train the network further, the browser follows.
 
     Afterwards `inputs`, `labels`, `guesses` and `chances` have a row for each picture, `confusion`
     counts [true class, guess], and `found` lists the positions of the pictures being browsed.
@@ -77,7 +78,7 @@ class MistakeBrowser(Explorer):
     def __init__(
         self, net: Any = None, data: Any = None, classes: Sequence[str] | None = None
     ) -> None:
-        self._classify(net, data, classes)
+        self._take(net, data, classes)
         names = [("any", ANY), *((name, n) for n, name in enumerate(self.classes))]
         self._menus = {
             "truth": ipywidgets.Dropdown(options=names, description="Truth"),
@@ -90,6 +91,9 @@ class MistakeBrowser(Explorer):
         self._matrix.value = [ANY, ANY]
         self._gallery, self._picture = Gallery(COLUMNS, rows=ROWS, pick=True), Canvas()
         self._gallery.value = 0
+        if max(map(len, self.classes)) > 7:  # too long to go under a picture, so they go beside it
+            self._gallery.add_class("nd-wordy")
+            self._gallery.columns, self._gallery.rows = 3, PAGE // 3
         for menu in self._menus.values():
             menu.style.description_width = "3.5em"
             menu.observe(lambda _: self.set(position=0), "value")
@@ -97,20 +101,25 @@ class MistakeBrowser(Explorer):
         self._gallery.observe(self._on_picture, "value")
         self._back = self.button("Previous", lambda: self._turn(-1))
         self._next = self.button("Next", lambda: self._turn(1))
-        self.presets = self._presets()
 
         menus = list(self._menus.values())
         body = row(
             column(self._matrix, row(*menus[:2], grow=0), row(*menus[2:], grow=0), width=26),
             column(
                 row(column(self._count), self._back, self._next, grow=0),
-                column(self._gallery, grow=3),
+                column(self._gallery, grow=4),
                 row(column(self._picture, width=12), column(self._bars), grow=2),
             ),
         )
-        super().__init__(body, self._menus | {"position": self._position})
+        controls = self._menus | {"position": self._position}
+        super().__init__(body, controls, self.net, self.inputs[0])
+
+    def look_again(self) -> None:
+        self._opening = _LATEST  # a new one would not have this training
+        self._classify(shared.scores_of(self.net, self.inputs))
 
     def draw(self) -> None:
+        self.catch_up()
         cell = self._menus["truth"].value, self._menus["guess"].value
         if ANY not in cell:
             self._menus["show"].value = "right" if cell[0] == cell[1] else "wrong"
@@ -126,19 +135,19 @@ class MistakeBrowser(Explorer):
             [f"{self.classes[self.labels[n]]}\n→ {self.classes[self.guesses[n]]}" for n in page],
             highlight=[position - start],
         )
-        kind = "mistakes" if self._menus["show"].value == "wrong" else "right answers"
         span = f"{start + 1} to {start + len(page)} of {len(self.found):,}" if len(page) else "none"
-        self._count.html = f"<b>{kind.capitalize()}: {span}</b> (truth → guess)"
+        self._count.html = f"<b>{self._kind()}: {span}</b> (truth → guess)"
         self._back.disabled, self._next.disabled = start == 0, start + PAGE >= len(self.found)
         self._draw_detail(self.found[position] if len(page) else None)
 
     def code(self) -> str:
+        self.refresh()
         truth, guess, show, first = (menu.value for menu in self._menus.values())
         tests = ["guess != truth" if show == "wrong" else "guess == truth"]
         tests += [f"truth == {truth}"] if truth != ANY else []
         tests += [f"guess == {guess}"] if guess != ANY else []
         scores = f"net(nd.array(inputs, ctx={shared.device_code(self.net)}))"
-        return _CODE.format(
+        body = _CODE.format(
             opening=self._opening,
             chances=scores if self._gives_chances else f"nd.softmax({scores}, axis=1)",
             condition=tests[0] if len(tests) == 1 else " & ".join(f"({test})" for test in tests),
@@ -147,16 +156,18 @@ class MistakeBrowser(Explorer):
             stop=self._page_start() + PAGE,
             shape=self._unflatten(),
         )
+        return self.as_function(body, "page")
 
     def still(self) -> Pixels:
         tiles = [(label.replace("\n", " "), pixels) for label, pixels in self._gallery.stills()]
-        return montage(f"{self.title}: truth → guess", tiles)
+        table = matrix_picture(self.confusion, self.classes)
+        return np.concatenate([table, montage(f"{self._kind()}: truth → guess", tiles[:8], 4, 96)])
 
-    def _classify(self, net: Any, data: Any, classes: Sequence[str] | None) -> None:
-        self._opening = "\n# First name your explorer: browser = explore.MistakeBrowser(net, data)"
+    def _take(self, net: Any, data: Any, classes: Sequence[str] | None) -> None:
+        self._opening = _LATEST
         if data is None and (net is None or isinstance(net, str | os.PathLike)):
             path = "" if net is None else repr(os.fspath(net))
-            self._opening = f"\nbrowser = explore.MistakeBrowser({path})"
+            self._opening = f"({path})"
             net, data = shared.built_in(net)
         shared.check_network(net)
         if data is None:
@@ -164,25 +175,35 @@ class MistakeBrowser(Explorer):
         self.net = net
         self.inputs, self.labels = shared.collect(data)
         scores = shared.scores_of(net, self.inputs)
-        self.chances, self.guesses = shared.probabilities(scores), scores.argmax(axis=1)
-        self._gives_chances = self.chances is scores
         known = getattr(data, "classes", None), getattr(net, "classes", None)
         self.classes = shared.class_names(scores.shape[1], self.labels, classes, *known)
+        self._classify(scores)
+
+    def _classify(self, scores: Array) -> None:
+        self.chances, self.guesses = shared.probabilities(scores), scores.argmax(axis=1)
+        self._gives_chances = self.chances is scores
         self.confusion = np.zeros((len(self.classes),) * 2, int)
         np.add.at(self.confusion, (self.labels, self.guesses), 1)
+        self.presets = self._presets()
+
+    def _kind(self) -> str:
+        return "Mistakes" if self._menus["show"].value == "wrong" else "Right answers"
 
     def _presets(self) -> dict[str, Preset]:
         presets = {
             "Sure and wrong": Preset(
                 "The mistakes that the network was surest of. Would you have done better? This is "
-                "also where wrong labels turn up."
+                "also where wrong labels turn up.",
+                _found_any,
             ),
             "Close calls": Preset(
                 "The mistakes that it was least sure of. Look for the true class among the bars.",
+                _found_any,
                 first="least sure",
             ),
             "Lucky": Preset(
                 "Right, but least sure. Accuracy counts these in full; the loss does not.",
+                _found_any,
                 show="right",
                 first="least sure",
             ),
@@ -192,7 +213,7 @@ class MistakeBrowser(Explorer):
             truth, guess = divmod(int(wrong.argmax()), len(wrong))
             presets["Worst pair"] = Preset(
                 f"The commonest mistake is {self.classes[truth]} taken for {self.classes[guess]}: "
-                f"{wrong[truth, guess]} times, against {wrong[guess, truth]} the other way round.",
+                f"{wrong[truth, guess]} of them, and {wrong[guess, truth]} the other way round.",
                 truth=truth,
                 guess=guess,
             )
@@ -200,7 +221,7 @@ class MistakeBrowser(Explorer):
             right = self.confusion.diagonal() / self.confusion.sum(axis=1).clip(1)
             hardest = int(missed.argmax())
             presets["Hardest class"] = Preset(
-                f"One figure hides a lot: {self.classes[hardest]} is right "
+                f"Each class has an accuracy of its own: {self.classes[hardest]} is right "
                 f"{percent(right[hardest])} of the time, against "
                 f"{percent(self.confusion.trace() / len(self.labels))} overall.",
                 truth=hardest,
@@ -226,7 +247,7 @@ class MistakeBrowser(Explorer):
         truth = self.labels[index]
         self._picture.show(shared.pixels_of(self.inputs[index]), f"Picture {index}")
         bars = shared.bars_html(self.chances[index], self.classes, truth, count=5)
-        self._bars.html = f"<b>Labelled {escape(self.classes[truth])}. The network says:</b>{bars}"
+        self._bars.html = f"<b>The network says</b> (✓ is the label){bars}"
 
     def _unflatten(self) -> str:
         if self.inputs.ndim > 2:
@@ -246,3 +267,7 @@ class MistakeBrowser(Explorer):
 
     def _on_picture(self, _change: object) -> None:
         self._position.value = self._page_start() + self._gallery.value
+
+
+def _found_any(browser: MistakeBrowser) -> bool:
+    return len(browser.found) > 0

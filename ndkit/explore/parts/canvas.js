@@ -13,6 +13,7 @@ function render({ model, el }) {
 
   async function drawFrame() {
     const { number, format, data } = model.get("frame");
+    picture.hidden = !data;
     if (!data) return;
     const bitmap = await createImageBitmap(new Blob([data], { type: `image/${format}` }));
     if (number > shown) {
@@ -87,4 +88,4 @@ function render({ model, el }) {
   return () => resizes.disconnect();
 }
 
-export default { render };
+export default part(render);

@@ -3,7 +3,7 @@
 import numpy as np
 import traitlets
 
-from ndkit.explore.parts.part import Part, asset, dragging
+from ndkit.explore.parts.part import Part, dragging, script
 from ndkit.formats import picture
 from ndkit.notation.grids import Limits
 from ndkit.viz.pixels import Pixels, to_pixels
@@ -18,7 +18,8 @@ class Canvas(Part):
     pinned by a click or moved by the arrow keys. `boxes` are outlines: (top, left, height, width).
     """
 
-    _esm = asset("canvas.js")
+    _esm = script("canvas.js")
+    only_looks = True
 
     caption = traitlets.Unicode().tag(sync=True)
     pick = traitlets.Bool(False).tag(sync=True)
@@ -42,6 +43,12 @@ class Canvas(Part):
             if not np.array_equal(pixels, self.pixels):
                 self.pixels = pixels.copy()
                 self._send_frame(draft=dragging.get() and pixels.size > 3 * _SMALL)
+
+    def clear(self) -> None:
+        """Show nothing, as after a mistake."""
+        with self.hold_sync():
+            self.pixels, self.caption, self.is_draft = np.zeros((0, 0, 3), np.uint8), "", False
+            self.frame = {"number": self.frame.get("number", 0) + 1}
 
     def settle(self) -> None:
         self._send_frame(draft=False)

@@ -59,14 +59,10 @@ class Chain(Value):
             steps[here], steps[here + by] = steps[here + by], steps[here]
             self.value, self.list.value = tuple(steps), here + by
 
-    def replace(self, *steps: Any) -> None:
-        """Put these in the selected step's place."""
-        here = self.selected
-        self.value = (*self.value[:here], *steps, *self.value[here + 1 :])
-
     def remove(self) -> None:
         """Take the selected step out."""
-        self.replace()
+        here = self.selected
+        self.value = (*self.value[:here], *self.value[here + 1 :])
 
     def show(self, labels: Sequence[str]) -> None:
         """Draw the list, with a label for each step."""

@@ -23,4 +23,4 @@ function render({ model, el }) {
   el.append(button);
 }
 
-export default { render };
+export default part(render);

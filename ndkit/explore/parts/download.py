@@ -5,13 +5,13 @@ from collections.abc import Callable
 import traitlets
 
 from ndkit.explore.parts.explorer import Explorer
-from ndkit.explore.parts.part import Part, asset
+from ndkit.explore.parts.part import Part, script
 
 
 class Download(Part):
     """A press, or the S key, calls `make` and offers its bytes as a file called `name`."""
 
-    _esm = asset("download.js")
+    _esm = script("download.js")
 
     label = traitlets.Unicode().tag(sync=True)
 

@@ -3,31 +3,46 @@
 import base64
 import copy
 import threading
+import weakref
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import ipywidgets
 import traitlets
+from IPython.display import display
 
 from ndkit.errors import FormatError, MXNetError
-from ndkit.explore.parts.header import MAX_UPLOAD_BYTES, Header
-from ndkit.explore.parts.layout import column, descendants
+from ndkit.explore.parts import copying, uploads
+from ndkit.explore.parts.header import Header
+from ndkit.explore.parts.layout import column, descendants, dispose
 from ndkit.explore.parts.panels import Panel
 from ndkit.explore.parts.part import Part, dragging
-from ndkit.explore.parts.still import montage
+from ndkit.explore.parts.still import montage, stand_in
 from ndkit.formats import picture as pictures
+from ndkit.formats.data_uri import data_uri
 from ndkit.viz.highlighting import highlight
 from ndkit.viz.pixels import Pixels
 
 Kind = TypeVar("Kind")
 
+NO_POINT = "These are the preset's settings, but with your own data they do not make its point."
+_UPLOADED = """# Your upload is kept only until Python stops. To keep this code working, put the
+# picture in the notebook's folder, and write its name in place of the long path.
+"""
+_latest: weakref.WeakValueDictionary[type, Any] = weakref.WeakValueDictionary()
+
 
 class Preset:
-    """One teaching point, in a sentence, and the control values that show it."""
+    """One teaching point, in a sentence, and the control values that show it.
 
-    def __init__(self, note: str, /, **values: Any) -> None:
-        self.note, self.values = note, values
+    If the sentence depends on the data, `holds` takes the explorer and says whether it is true.
+    """
+
+    def __init__(
+        self, note: str, holds: Callable[[Any], object] | None = None, /, **values: Any
+    ) -> None:
+        self.note, self.holds, self.values = note, holds, values
 
 
 class Value(traitlets.HasTraits):
@@ -46,10 +61,11 @@ class Explorer(ipywidgets.Box):
     """
 
     title: ClassVar[str]
-    hint: ClassVar[str] = ""  # what to try, shown until a preset is chosen
+    hint: ClassVar[str] = ""  # what to try, in any state; shown when no preset's note is
     presets: Mapping[str, Preset] = {}
     css: ClassVar[str] = ""
     takes: ClassVar[tuple[str, ...]] = ()  # paths that its first argument takes: picture, folder
+    choices: ClassVar[tuple[str, ...]] = ("picture", "sample", "part")  # presets keep these
 
     def __init__(self, body: ipywidgets.Widget, controls: Mapping[str, Any]) -> None:
         """`controls` names everything with a `value` that `draw` depends on."""
@@ -59,14 +75,21 @@ class Explorer(ipywidgets.Box):
         self._lock = threading.RLock()  # Jupyter may run callbacks on another thread
         self._changing = False
         self._code_is_open = False
-        self._uploaded = ""
+        self._upload = ""
+        self._noted: dict[str, Any] = {}  # the values that the preset's note is about
         self._header = self._make_header()
         stage = column(self._header, column(body).add_class("nd-body")).add_class("nd-stage")
         super().__init__([stage])
         self.add_class("nd-explorer")
-        self.draw()
+        try:
+            self.draw()
+        except BaseException:
+            self.close()
+            raise
+        self._after_draw()
         for control in self.controls.values():
             self.watch(control)
+        _latest[type(self)] = self
 
     # What each explorer provides.
 
@@ -79,14 +102,26 @@ class Explorer(ipywidgets.Box):
         raise NotImplementedError
 
     def use_picture(self, picture: Pixels, name: str) -> None:
-        """Take an uploaded uint8 (H, W, 3) picture. Defining it adds the upload button."""
+        """Take a uint8 (H, W, 3) picture, and its path. Defining it adds the upload button."""
         raise MXNetError(f"{type(self).__name__} does not take a picture.")
+
+    @classmethod
+    def on(cls, picture: str, folder: str) -> Self:
+        """Open on both paths, if it `takes` both."""
+        raise NotImplementedError
 
     def still(self) -> Pixels | str:
         """A picture for static pages, as uint8 (H, W, 3) or SVG text."""
         return montage(self.title, [tile for part in self.find(Part) for tile in part.stills()])
 
     # What users call.
+
+    @classmethod
+    def latest(cls) -> Self:
+        """The explorer of this kind that was last opened, or copied from. Copied code uses it."""
+        if cls not in _latest:
+            raise MXNetError(f"No {cls.__name__} is open. Run the cell that opens it first.")
+        return _latest[cls]
 
     @property
     def state(self) -> dict[str, Any]:
@@ -101,7 +136,8 @@ class Explorer(ipywidgets.Box):
                 f"It has {', '.join(self.controls)}."
             )
         with self.changing():
-            for name, value in values.items():
+            for name in filter(values.__contains__, self.controls):
+                value = values[name]
                 try:
                     self.controls[name].value = copy.copy(value)
                 except traitlets.TraitError as error:
@@ -110,11 +146,21 @@ class Explorer(ipywidgets.Box):
                     raise MXNetError(f"{name} cannot be {value!r}. {reason}") from error
 
     def preset(self, name: str) -> None:
-        """Show one of `presets`. Controls that it does not name go back to how they began."""
+        """Show one of `presets`. Other controls go back to how they began, except `choices`."""
         if name not in self.presets:
             raise MXNetError(f"There is no preset {name!r}. Choose from {list(self.presets)}.")
-        self.set(**self._defaults | self.presets[name].values)
-        self._announce(name, self.presets[name].note)
+        preset = self.presets[name]
+        others = {key: value for key, value in self._defaults.items() if key not in self.choices}
+        with self._lock, self._header.hold_sync():
+            self.set(**others | preset.values)
+            is_true = not preset.holds or (self.error is None and preset.holds(self))
+            self._announce(name, preset.note if is_true else NO_POINT)
+            # A step or a pin may move, unless the preset goes to a certain one to make its point.
+            self._noted = {
+                key: value
+                for key, value in self.state.items()
+                if preset.values.get(key) or not getattr(self.controls[key], "only_looks", False)
+            }
 
     def reset(self) -> None:
         """Put every control back to how it began. Your own data stays."""
@@ -124,8 +170,17 @@ class Explorer(ipywidgets.Box):
     def upload(self, data: bytes, name: str) -> None:
         """Use the bytes of a picture file, as the upload button does."""
         with self.changing():
-            self.use_picture(pictures.decode(data, name=name), name)
-            self._uploaded = name
+            picture, path = pictures.decode(data, name=name), uploads.keep(data, name)
+            self.use_picture(picture, path)
+            self._upload = path
+            self._leave_preset()
+
+    def close(self) -> None:
+        """Take it off the page, and let go of its memory."""
+        if self.comm is not None:
+            dispose(self)
+            if _latest.get(type(self)) is self:
+                del _latest[type(self)]
 
     def find(self, kind: type[Kind]) -> list[Kind]:
         """The widgets of one class that are on show, in reading order."""
@@ -152,6 +207,14 @@ class Explorer(ipywidgets.Box):
         button.on_click(press)
         return button
 
+    def as_function(self, body: str, result: str) -> str:
+        """For `code`: `body` in a function and a call of it, which leaves `result` in `copied`.
+
+        Pasted into a notebook, it then neither changes nor needs any of the names there.
+        """
+        _latest[type(self)] = self
+        return copying.as_function(self.title, body, result)
+
     @contextmanager
     def changing(self) -> Iterator[None]:
         """Make changes in this block: one redraw follows, and an error is shown in place."""
@@ -165,7 +228,7 @@ class Explorer(ipywidgets.Box):
                     yield
                 with self._reporting():
                     self.draw()
-                    self._show_code(self._code_is_open)
+                self._show_code(self._code_is_open)
                 self._after_draw()
             finally:
                 self._changing = False
@@ -182,7 +245,8 @@ class Explorer(ipywidgets.Box):
     def _on_change(self, change: Any) -> None:
         """Redraw before returning. The browser holds back and merges a control's later changes
         until the kernel has dealt with this one, so a fast drag leaves no backlog."""
-        if getattr(change.owner, change.name) is not change.new:
+        now = getattr(change.owner, change.name)
+        if now is not change.new and now != change.new:
             return  # an earlier observer replaced the value, and that was drawn
         token = dragging.set("Slider" in type(change.owner).__name__)
         try:
@@ -194,7 +258,9 @@ class Explorer(ipywidgets.Box):
     def _after_draw(self) -> None:
         header = self._header
         with header.hold_sync():
-            header.error = _message(self.error)
+            header.error, header.presets = _message(self.error), list(self.presets)
+            if any(self.controls[name].value != value for name, value in self._noted.items()):
+                self._leave_preset()
             if any(part.is_draft for part in self.find(Part)):
                 header.drafts += 1
 
@@ -202,7 +268,8 @@ class Explorer(ipywidgets.Box):
         with self._header.hold_sync():
             self._header.preset, self._header.note = preset, note
 
-    def _leave_preset(self, _change: object = None) -> None:
+    def _leave_preset(self) -> None:
+        self._noted = {}
         self._announce("", self.hint)
 
     def _settle(self) -> None:
@@ -212,21 +279,23 @@ class Explorer(ipywidgets.Box):
                     part.settle()
 
     def _show_code(self, is_open: bool) -> None:
-        self._code_is_open = is_open
-        code = self.code() if is_open else ""
-        if self._uploaded and repr(self._uploaded) in code:  # an upload is never saved
-            code = f"# First put {self._uploaded!r} in the notebook's folder.\n{code}"
+        code = ""
+        with self._reporting():
+            code = self.code() if is_open else ""
+        if self._upload and repr(self._upload) in code:
+            code = _UPLOADED + code
+        self._code_is_open = bool(code)
         self._header.code = code and highlight(code)
 
     def _toggle_code(self, is_open: bool) -> None:
         with self._lock:
-            with self._reporting():
-                self._show_code(is_open)
+            self._show_code(is_open)
             self._header.error = _message(self.error)
 
     def _refuse_upload(self, name: str) -> None:
         with self.changing():
-            raise FormatError(f"{name} is over {MAX_UPLOAD_BYTES // 10**6} MB. Use a smaller file.")
+            most = uploads.MAX_UPLOAD_BYTES // 10**6
+            raise FormatError(f"{name} is over {most} MB. Use a smaller file.")
 
     def _make_header(self) -> Header:
         actions: dict[str, Callable[..., None]] = {
@@ -237,14 +306,14 @@ class Explorer(ipywidgets.Box):
             "settle": self._settle,
             "code": self._toggle_code,
         }
-        uploads = type(self).use_picture is not Explorer.use_picture
+        has_upload = type(self).use_picture is not Explorer.use_picture
         return Header(
             actions,
             title=self.title,
             note=self.hint,
             presets=list(self.presets),
             css=self.css,
-            upload_limit=MAX_UPLOAD_BYTES if uploads else 0,
+            upload_limit=uploads.MAX_UPLOAD_BYTES if has_upload else 0,
         )
 
     def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, Any]:
@@ -252,6 +321,20 @@ class Explorer(ipywidgets.Box):
         if isinstance(still, str):
             return bundle | {"image/svg+xml": still}
         return bundle | {"image/png": base64.b64encode(pictures.encode(still)).decode()}
+
+    def _ipython_display_(self) -> None:
+        if self.comm is None:
+            print(f"This {type(self).__name__} has been closed. Run the cell that opens it.")
+            return
+        if "nd-presenting" in self._dom_classes:  # such a page is never saved
+            display(super()._repr_mimebundle_(), raw=True)
+            return
+        bundle = self._repr_mimebundle_()
+        source = f"data:image/png;base64,{bundle.get('image/png')}"
+        if "image/svg+xml" in bundle:
+            source = data_uri(bundle["image/svg+xml"].encode(), "image/svg+xml")
+        display(bundle, raw=True)
+        display({"text/html": stand_in(self.title, source), "text/plain": ""}, raw=True)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: run this cell to use it>"

@@ -5,25 +5,28 @@ of a class cannot touch a file, hang the kernel or fill the memory.
 """
 
 import ast
+import inspect
 import math
 import operator
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
-import ipywidgets
 import numpy as np
 
 from ndkit import nd
 from ndkit.arguments import Array
 from ndkit.errors import MXNetError
+from ndkit.explore.parts import sizes
 
-MAX_CHARACTERS, MAX_NEW_ELEMENTS, MAX_BITS = 500, 100_000, 128
+MAX_CHARACTERS, MAX_NEW_ELEMENTS, MAX_BITS = 500, 1_000_000, 128
 FUNCTIONS = frozenset(
     name for name in nd.__all__ if not name.startswith(("random", "save", "load", "wait", "NDA"))
 )
+CONSTANTS = {"e": math.e, "pi": math.pi, "inf": math.inf, "nan": math.nan}
+LIBRARIES = frozenset({"math", "mx", "np", "numpy", "torch"})
 _ATTRIBUTES = (FUNCTIONS - {"array"}) | {"T", "astype", "copy", "detach", "ndim", "shape", "size"}
-_GROWING = {"arange", "broadcast_to", "empty", "eye", "full", "linspace", "one_hot", "ones"}
-_GROWING |= {"repeat", "tile", "zeros"}
+_OTHER_NAMES = {"ln": "log", "pow": "power", "matmul": "dot", "π": "pi", "PI": "pi", "Pi": "pi"}
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -44,12 +47,6 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Gt: operator.gt,
     ast.GtE: operator.ge,
 }
-
-
-def text_box(label: str, text: str) -> ipywidgets.Text:
-    """A box for an expression, whose value changes on Enter rather than on every key."""
-    style = {"description_width": "1.8em"}
-    return ipywidgets.Text(text, description=label, continuous_update=False, style=style)
 
 
 def parse(text: str) -> ast.expr:
@@ -74,7 +71,7 @@ def operands(node: ast.expr) -> tuple[ast.expr, ast.expr] | None:
 
 
 def evaluate(node: ast.expr | None, names: Mapping[str, Any]) -> Any:
-    """The value of a parsed expression. It can use `names`, `nd`, and nd's functions by name."""
+    """The value of a parsed expression. It can use `names`, `CONSTANTS` and nd's functions."""
     match node:
         case None:
             return None
@@ -89,7 +86,9 @@ def evaluate(node: ast.expr | None, names: Mapping[str, Any]) -> Any:
         case ast.Slice(lower, upper, step):
             return slice(*(evaluate(part, names) for part in (lower, upper, step)))
         case ast.Subscript(array, key):
-            return evaluate(array, names)[evaluate(key, names)]
+            return _index(node, evaluate(array, names), evaluate(key, names))
+        case ast.Attribute(ast.Name(library), name) if library in LIBRARIES - names.keys():
+            raise _foreign(node, name)
         case ast.Attribute(ast.Name("nd"), name) if name in FUNCTIONS:
             return getattr(nd, name)
         case ast.Attribute(owner, name) if name in _ATTRIBUTES:
@@ -100,7 +99,8 @@ def evaluate(node: ast.expr | None, names: Mapping[str, Any]) -> Any:
             return _apply(node, op, evaluate(left, names), evaluate(right, names))
         case ast.Call(function, arguments, keywords):
             options = {str(keyword.arg): evaluate(keyword.value, names) for keyword in keywords}
-            return _call(evaluate(function, names), evaluate(ast.List(arguments), names), options)
+            values = evaluate(ast.List(arguments), names)
+            return _call(node, evaluate(function, names), values, options)
     raise _refusal(node)
 
 
@@ -111,13 +111,31 @@ def _refusal(node: ast.expr) -> MXNetError:
     )
 
 
+def _foreign(node: ast.expr, name: str) -> MXNetError:
+    """For another library's name, such as np.exp."""
+    name = _OTHER_NAMES.get(name, name)
+    if name not in FUNCTIONS | CONSTANTS.keys():
+        return _refusal(node)
+    ours = name if name in CONSTANTS else f"nd.{name}"
+    return MXNetError(f"This box works with nd alone. Write {ours} for {ast.unparse(node)}.")
+
+
+def is_known(name: str) -> bool:
+    """Whether the name means something already, so that it is not a variable unless made one."""
+    return name == "nd" or name in FUNCTIONS | LIBRARIES | CONSTANTS.keys() | _OTHER_NAMES.keys()
+
+
 def _look_up(name: str, names: Mapping[str, Any]) -> Any:
     if name in names:
         return names[name]
+    if name in CONSTANTS:
+        return CONSTANTS[name]
     if name == "nd" or name in FUNCTIONS:
         return nd if name == "nd" else getattr(nd, name)
-    known = ", ".join([*names, "nd"])
-    raise MXNetError(f"Nothing here is called {name}. The names are {known} and nd's functions.")
+    if name in _OTHER_NAMES:
+        raise _foreign(ast.Name(name), name)
+    known = ", ".join([*names, "e", "pi"])
+    raise MXNetError(f"Nothing here is called {name}. Use {known} or one of nd's functions.")
 
 
 def _apply(node: ast.expr, op: ast.AST, *values: Any) -> Any:
@@ -127,23 +145,55 @@ def _apply(node: ast.expr, op: ast.AST, *values: Any) -> Any:
     is_whole_power = isinstance(op, ast.Pow) and all(isinstance(value, int) for value in values)
     if is_whole_power and (values[0].bit_length() - 1) * values[1] > MAX_BITS:
         raise MXNetError(f"{ast.unparse(node)} is too large a number. Use a smaller power.")
+    size = sizes.of_product if isinstance(op, ast.MatMult) else sizes.of_broadcast
+    _check_size(node, lambda: size(*values), values)
     with np.errstate(all="ignore"):
         return _OPERATORS[type(op)](*values)
 
 
-def _call(function: Any, arguments: list[Any], options: dict[str, Any]) -> Any:
-    name = getattr(function, "__name__", "")
-    if name in _GROWING and _growth([*arguments, *options.values()]) > MAX_NEW_ELEMENTS:
-        raise MXNetError(f"This {name} is too large for an explorer. Use smaller numbers.")
+def _index(node: ast.Subscript, array: Any, key: Any) -> Any:
+    if not any(isinstance(part, ast.Compare) for part in ast.walk(node.slice)):  # not a mask
+        _check_size(node, lambda: sizes.of_index(array, key), [array, key])
+    return array[key]
+
+
+def _call(node: ast.Call, function: Any, arguments: list[Any], options: dict[str, Any]) -> Any:
+    source, name = ast.unparse(node.func), getattr(function, "__name__", "")
+    if not callable(function):
+        raise MXNetError(f"{source} is not a function. To multiply, write {source} * (...).")
+    if name in FUNCTIONS and getattr(function, "__module__", "").startswith("ndkit."):
+        is_method = inspect.ismethod(function)
+        if name in ("max", "min") and len(arguments) == 2 and not is_method:
+            first, second = map(ast.unparse, node.args)
+            raise MXNetError(
+                f"{ast.unparse(node)} can be read in two ways. To compare the two, write "
+                f"{name}imum({first}, {second}). For an axis, write {name}({first}, axis={second})."
+            )
+        if "out" in options:
+            raise MXNetError("This box does not write into an array. Leave out= out.")
+        values = [function.__self__, *arguments] if is_method else arguments
+        inputs = [values, *options.values()]
+        _check_size(node, lambda: sizes.of_call(name, _by_name(name, values, options)), inputs)
     with np.errstate(all="ignore"):
         return function(*arguments, **options)
 
 
-def _growth(value: Any) -> float:
-    """A bound on how many elements these arguments could ask for."""
-    if isinstance(value, list | tuple):
-        return math.prod(map(_growth, value))
-    return max(abs(value), 1 / abs(value)) if isinstance(value, int | float) and value else 1
+def _by_name(name: str, values: list[Any], options: dict[str, Any]) -> dict[str, Any]:
+    given = inspect.signature(getattr(nd, name)).bind(*values, **options)
+    given.apply_defaults()
+    return given.arguments
+
+
+def _check_size(node: ast.expr, size: Callable[[], float], inputs: Any) -> None:
+    """Refuse a result that is over the limit, and larger than the arrays that it is made from."""
+    count = 0.0
+    with suppress(ArithmeticError, AttributeError, LookupError, MXNetError, TypeError, ValueError):
+        count = size()  # with wrong arguments there is no size, and the op will say why
+    if count > max([MAX_NEW_ELEMENTS, *(array.size for array in sizes.arrays_in(inputs))]):
+        raise MXNetError(
+            f"{ast.unparse(node)} is too large for an explorer: it needs over "
+            f"{MAX_NEW_ELEMENTS:,} numbers. Use smaller arrays."
+        )
 
 
 def array_code(array: Array) -> str:
@@ -153,8 +203,9 @@ def array_code(array: Array) -> str:
     return f"nd.array(\n    {text}\n)"
 
 
-def import_line(*expressions: ast.expr, defined: Mapping[str, Any]) -> list[str]:
-    """The import that a script needs, if the expressions use nd's functions by their bare names."""
+def import_lines(*expressions: ast.expr, defined: Mapping[str, Any]) -> list[str]:
+    """The imports that a script needs for the bare names in these expressions."""
     used = {n.id for tree in expressions for n in ast.walk(tree) if isinstance(n, ast.Name)}
-    bare = sorted((used & FUNCTIONS) - defined.keys())
-    return [f"from ndkit.nd import {', '.join(bare)}"] if bare else []
+    bare = {"math": used & CONSTANTS.keys(), "ndkit.nd": used & FUNCTIONS}
+    wanted = {module: sorted(names - defined.keys()) for module, names in bare.items()}
+    return [f"from {module} import {', '.join(names)}" for module, names in wanted.items() if names]

@@ -22,32 +22,29 @@ const TEMPLATE = `<style></style>
     <pre tabindex="0"></pre>
   </div>`;
 
+const TEXT = "textarea, [contenteditable=true], input[type=text], input[type=number]";
+const MOVES = /^(Arrow.*|Home|End)$/;
+const EDITS = /^([acvxyz]|Arrow.*|Home|End|Backspace|Delete|Insert)$/i; // with Ctrl or Command
+
 // Whether the focused control needs this key for itself.
 function isTaken({ target, key }) {
   if (key === "Escape") return false;
-  if (target.matches("textarea, [contenteditable=true], input[type=text], input[type=number]")) {
-    return true;
+  if (target.matches(TEXT)) return true;
+  if (MOVES.test(key)) {
+    return target.matches("select, input[type=range], input[type=radio], .noUi-handle");
   }
-  const moves = key.startsWith("Arrow") || key === "Home" || key === "End";
-  return moves && target.matches("select, input[type=range], input[type=radio], .noUi-handle");
+  if (!target.matches("select")) return false;
+  // In a menu, typing goes to an entry.
+  return !/\d/.test(key) || [...target.options].some(({ text }) => text.trim().startsWith(key));
 }
 
-function pressShortcut(event, root) {
-  if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (isTaken(event)) return;
-  const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-  const button = root.querySelector(`[data-key="${CSS.escape(key)}"]`);
-  if (button?.offsetParent) {
-    event.preventDefault();
-    button.click();
-  }
-}
-
-// JupyterLab cancels Enter in a text box, and with it the event that submits the text.
-function submitOnEnter({ key, target, isComposing }) {
-  if (key === "Enter" && !isComposing && target.matches("input[type=text], input[type=number]")) {
-    target.dispatchEvent(new Event("change", { bubbles: true }));
-  }
+// JupyterLab would take 1 for "make this a heading" and the arrows for moving between cells. It
+// keeps Ctrl+S and the like, and Shift+Enter outside a text box.
+function shareWithJupyter({ target, key, ctrlKey, metaKey, altKey, shiftKey }) {
+  const isCommand = (ctrlKey || metaKey) && !altKey; // AltGr, which types [ and ], is Ctrl+Alt
+  const runs = key === "Enter" && (isCommand || shiftKey);
+  const isJupyters = runs ? !target.matches(TEXT) : isCommand && !EDITS.test(key);
+  target.toggleAttribute("data-lm-suppress-shortcuts", !isJupyters);
 }
 
 // The clipboard API exists only on localhost and HTTPS; elsewhere, copy the selection.
@@ -65,6 +62,7 @@ function render({ model, el }) {
   el.innerHTML = TEMPLATE;
   const find = (selector) => el.querySelector(selector);
   const [note, sheet, copy, chooser] = [".nd-note", ".nd-code", ".nd-copy", "input"].map(find);
+  const presets = find(".nd-presets");
   const ask = (action, ...args) => model.send({ action, arguments: args });
   const explorer = () => el.closest(".nd-explorer");
 
@@ -87,20 +85,23 @@ function render({ model, el }) {
     chooser.value = "";
   }
 
-  const presets = model.get("presets").map((name, index) => {
-    const button = document.createElement("button");
-    button.className = "nd-button";
-    button.innerHTML = `<kbd aria-hidden="true">${index + 1}</kbd>`;
-    button.append(name);
-    button.dataset.key = index + 1;
-    button.onclick = () => restart("preset", name);
-    return button;
-  });
+  function drawPresets() {
+    presets.replaceChildren(...model.get("presets").map((name, index) => {
+      const button = document.createElement("button");
+      button.className = "nd-button";
+      button.innerHTML = `<kbd aria-hidden="true">${index + 1}</kbd>`;
+      button.append(name);
+      button.dataset.key = index + 1;
+      button.onclick = () => restart("preset", name);
+      return button;
+    }));
+    drawMessage();
+  }
 
   function drawMessage() {
     note.textContent = note.title = model.get("error") || model.get("note");
     note.classList.toggle("nd-error", Boolean(model.get("error")));
-    presets.forEach((button, index) => {
+    [...presets.children].forEach((button, index) => {
       button.ariaPressed = model.get("presets")[index] === model.get("preset");
     });
   }
@@ -122,10 +123,10 @@ function render({ model, el }) {
   });
   for (const name of ["note", "error", "preset"]) model.on(`change:${name}`, drawMessage);
   model.on("change:code", drawCode);
+  model.on("change:presets", drawPresets);
 
   find("style").textContent = model.get("css");
   find(".nd-title").textContent = model.get("title");
-  find(".nd-presets").append(...presets);
   find("[data-key=u]").hidden = !model.get("upload_limit");
   find("[data-key=u]").onclick = () => chooser.click();
   find("[data-key=c]").onclick = () => ask("code", sheet.hidden);
@@ -136,7 +137,7 @@ function render({ model, el }) {
   copy.onclick = async () => {
     copy.textContent = (await copyText(find("pre"))) ? "Copied" : "Press Ctrl+C";
   };
-  drawMessage();
+  drawPresets();
   drawCode();
 
   // The explorer's element may not hold this one yet, so listen on the document.
@@ -149,10 +150,21 @@ function render({ model, el }) {
     };
     document.addEventListener(type, filter, { capture, signal: listening.signal });
   }
-  function claimKeys(event, root) {
-    root.tabIndex = -1; // a click anywhere in it gives it the keyboard
-    // Or JupyterLab takes 1 for "make this a heading" and the arrows for moving between cells.
-    if (event.type === "focusin") event.target.dataset.lmSuppressShortcuts = "true";
+  // Whoever types in a box and tabs on may not see that the boxes have run out. Until they do
+  // something other than type, a digit is no preset and an R no reset.
+  let isTyping = false;
+  function pressShortcut(event, root) {
+    const { target, key } = event;
+    if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (key === "Escape" || (MOVES.test(key) && !target.matches(TEXT))) isTyping = false;
+    if (key === "Escape" && target.matches(TEXT)) return root.focus({ preventScroll: true });
+    if (isTaken(event) || isTyping) return;
+    const name = key.length === 1 ? key.toLowerCase() : key;
+    const button = root.querySelector(`[data-key="${CSS.escape(name)}"]`);
+    if (button?.offsetParent) {
+      event.preventDefault();
+      button.click();
+    }
   }
   function takeDrop(event) {
     if (!model.get("upload_limit")) return;
@@ -160,13 +172,16 @@ function render({ model, el }) {
     event.stopPropagation();
     if (event.type === "drop") upload(event.dataTransfer.files[0]);
   }
-  listen("pointerdown", claimKeys, true);
-  listen("focusin", claimKeys, true);
+  for (const type of ["pointerdown", "focusin"]) {
+    listen(type, (_, root) => (root.tabIndex = -1), true); // a click in it gives it the keyboard
+  }
+  listen("input", ({ target }) => (isTyping = target.matches(TEXT)), true);
+  listen("pointerdown", () => (isTyping = false), true);
+  listen("keydown", shareWithJupyter, true);
   listen("keydown", pressShortcut);
-  listen("keydown", submitOnEnter, true);
   listen("dragover", takeDrop, true);
   listen("drop", takeDrop, true);
   return () => listening.abort();
 }
 
-export default { render };
+export default part(render);

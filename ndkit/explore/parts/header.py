@@ -6,15 +6,13 @@ from typing import Any
 import traitlets
 from anywidget import AnyWidget
 
-from ndkit.explore.parts.part import asset
-
-MAX_UPLOAD_BYTES = 100_000_000
+from ndkit.explore.parts.part import asset, script
 
 
 class Header(AnyWidget):
     """Its script also handles the explorer's keyboard shortcuts and files dropped on it."""
 
-    _esm = asset("header.js")
+    _esm = script("header.js")
     _css = asset("explorer.css")
 
     title = traitlets.Unicode().tag(sync=True)

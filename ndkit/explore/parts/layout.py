@@ -25,5 +25,16 @@ def descendants(widget: Widget) -> Iterator[Widget]:
             yield from descendants(child)
 
 
+def dispose(widget: Widget) -> None:
+    """Close a widget with its layout, its style and all inside it. An open one is never freed."""
+    for inner in (*getattr(widget, "children", ()), *_belongings(widget)):
+        dispose(inner)
+    Widget.close(widget)
+
+
+def _belongings(widget: Widget) -> list[Widget]:
+    return [getattr(widget, name) for name in ("layout", "style") if widget.has_trait(name)]
+
+
 def _box(kind: str, children: tuple[Widget, ...], flex: str) -> Box:
     return Box(children, layout={"flex": flex}).add_class(kind)

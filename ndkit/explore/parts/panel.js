@@ -28,7 +28,10 @@ function render({ model, el }) {
   }
 
   el.tabIndex = 0;
-  el.onclick = (event) => choose(event.target.closest("[data-pick]"));
+  // Not a click, which is lost if a redraw replaces the element before the button comes up.
+  el.onmousedown = ({ button, target }) => {
+    if (button === 0) choose(target.closest("[data-pick]"));
+  };
   el.onkeydown = (event) => {
     if (!MOVES[event.key]) return;
     event.preventDefault();
@@ -39,4 +42,4 @@ function render({ model, el }) {
   };
 }
 
-export default { render };
+export default part(render);

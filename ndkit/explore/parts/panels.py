@@ -7,7 +7,7 @@ from typing import Any
 
 import traitlets
 
-from ndkit.explore.parts.part import Part, asset, dragging
+from ndkit.explore.parts.part import Part, dragging, script
 from ndkit.explore.parts.picture_input import shrink
 from ndkit.explore.parts.still import numbered
 from ndkit.notation.grids import Limits
@@ -23,7 +23,8 @@ class Panel(Part):
     panel takes a share of the spare space, and an SVG in it is scaled to fit.
     """
 
-    _esm = asset("panel.js")
+    _esm = script("panel.js")
+    only_looks = True
 
     html = traitlets.Unicode().tag(sync=True)
     pick = traitlets.Bool(False).tag(sync=True)

@@ -61,4 +61,4 @@ function render({ model, el }) {
   return pause;
 }
 
-export default { render };
+export default part(render);

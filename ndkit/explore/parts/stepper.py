@@ -2,7 +2,7 @@
 
 import traitlets
 
-from ndkit.explore.parts.part import Part, asset
+from ndkit.explore.parts.part import Part, script
 
 END = 1000  # a step past the last, which `up_to` moves back to it
 
@@ -13,7 +13,8 @@ class Stepper(Part):
     The left and right arrows, Home, End and P work from anywhere in the explorer.
     """
 
-    _esm = asset("stepper.js")
+    _esm = script("stepper.js")
+    only_looks = True
 
     value = traitlets.Int(0).tag(sync=True)
     last = traitlets.Int(0).tag(sync=True)

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -13,18 +14,40 @@ from ndkit.arguments import Array
 from ndkit.viz.pixels import Pixels
 from ndkit.viz.scene import THEME, Rect, Scene, Text
 
-_WIDTH, _GAP, _LINE = 840, 10, 22
+WIDTH, _GAP, _LINE = 840, 10, 22
 _FONT = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
 
 
-def montage(title: str, tiles: list[tuple[str, Pixels]]) -> Pixels:
-    """The title over a grid of captioned pictures."""
-    columns = max(2, len(tiles) if len(tiles) <= 4 else min(8, math.ceil(len(tiles) / 2)))
-    side = (_WIDTH - _GAP) // columns - _GAP
-    fitted = [_fitted(pixels, side) for _, pixels in tiles]
+# Jupyter saves a widget's number and not the widget, so after a restart it can only show an error.
+# This output follows the widget's, and takes its place on the page whenever it is not live.
+_LIVE = ":has(.nd-explorer:not(.jupyter-widgets-disconnected), .jp-OutputArea-output.lm-mod-hidden)"
+_STAND_IN = f"""<style>
+.jp-OutputArea-child:has(+ * .nd-still):not({_LIVE}),
+.jp-OutputArea-child{_LIVE} + :has(.nd-still) {{ display: none; }}
+.jp-OutputArea-child .nd-still {{ display: block !important; }}
+</style>"""
+
+
+def stand_in(title: str, source: str) -> str:
+    """HTML that shows the still picture at `source` only in a notebook whose widget has gone."""
+    words = f"{escape(title)}: run this cell to use it."
+    return (
+        f'{_STAND_IN}<div class="nd-still" style="display:none">'
+        f'<img src="{source}" alt="A still picture" style="margin:0"><p>{words}</p></div>'
+    )
+
+
+def montage(
+    title: str, tiles: list[tuple[str, Pixels]], columns: int = 0, largest: int = WIDTH
+) -> Pixels:
+    """The title over a grid of captioned pictures, none of them more than `largest` a side."""
+    in_two_rows = min(8, math.ceil(len(tiles) / 2))
+    columns = columns or max(2, len(tiles) if len(tiles) <= 5 else in_two_rows)
+    side = (WIDTH - _GAP) // columns - _GAP
+    fitted = [_fitted(pixels, min(side, largest)) for _, pixels in tiles]
     pitch = max((tile.height for tile in fitted), default=0) + _LINE + _GAP
     top = _LINE + 2 * _GAP
-    sheet = Image.new("RGB", (_WIDTH, top + math.ceil(len(tiles) / columns) * pitch), "white")
+    sheet = Image.new("RGB", (WIDTH, top + math.ceil(len(tiles) / columns) * pitch), "white")
     pen, font = ImageDraw.Draw(sheet), ImageFont.truetype(_FONT, 13)
     pen.text((_GAP, _GAP), title, "black", ImageFont.truetype(_FONT, 18))
     for index, (caption, _) in enumerate(tiles):
@@ -45,7 +68,7 @@ def numbered(table: Array, **options: Any) -> Pixels:
 
 
 def paint(scene: Scene, scale: float) -> Image.Image:
-    """The scene's rectangles and centred words, in the light theme."""
+    """The scene's rectangles and words, in the light theme."""
     size = round(scene.view.width * scale), round(scene.view.height * scale)
     image = Image.new("RGB", size, "white")
     pen = ImageDraw.Draw(image, "RGBA")
@@ -57,8 +80,9 @@ def paint(scene: Scene, scale: float) -> Image.Image:
             pen.rectangle([*low, *high], _colour(shape.fill), _colour(shape.stroke), width)
         elif isinstance(shape, Text):
             mask = _lettering(shape.words, max(1, round(shape.size * scale)))
+            before = {"start": 0, "middle": 0.5, "end": 1}[shape.anchor]
             corner = (
-                round(shape.x * scale - mask.width / 2),
+                round(shape.x * scale - before * mask.width),
                 round(shape.y * scale - mask.height / 2),
             )
             pen.bitmap(corner, mask, _colour(shape.colour))

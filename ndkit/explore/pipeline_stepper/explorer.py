@@ -47,24 +47,26 @@ class PipelineStepper(Explorer):
             step=0,
         ),
         "Small buffer": Preset(
-            "A buffer of 2 lets a sample move forward by one place at most, so the classes stay "
-            "nearly sorted. Drag the buffer up to 12.",
+            "A buffer of 2 lets a sample move forward by one place at most, so the order "
+            "hardly changes. Drag the buffer up to 12.",
             stages=("shuffle", "batch"), samples=12, buffer_size=2, step=END,
         ),
         "Batch first": Preset(
             "After batch, shuffle moves whole batches. The same samples stay together in every "
-            "epoch, so sorted data gives batches of one class.",
+            "epoch: look for each batch in both passes.",
             stages=("batch", "shuffle", "repeat"), samples=12, step=END,
         ),
         "Repeat first": Preset(
             "With repeat before shuffle the epochs blur: a sample can come twice before another "
             "has come once.",
+            lambda it: it.state["samples"] > 1,
             stages=("repeat", "shuffle", "batch"), samples=6, buffer_size=12, batch_size=3,
             step=END,
         ),
         "Last batch": Preset(
             "Ten samples do not fill three batches of four. Here the two left over are dropped, "
             "other ones in each pass. Untick the box to keep them as a short batch.",
+            lambda it: it.state["samples"] == 10,
             stages=("shuffle", "batch", "repeat"), buffer_size=10, drop_remainder=True, step=END,
         ),
         "Map last": Preset(
@@ -154,7 +156,7 @@ class PipelineStepper(Explorer):
             f"epoch={recipe.epoch}):",
             "    print(number, angle)",
         ]
-        return "\n".join(lines)
+        return self.as_function("\n".join(lines), "data")
 
     def still(self) -> str:
         return self._lanes.html

@@ -1,0 +1,24 @@
+// Every part's script starts with this one.
+
+// If a script takes over two seconds to load, as on a busy laptop, anywidget draws the widget but
+// refuses all its later messages. Then hand them straight to ipywidgets, and ask for what was missed.
+function initialize({ model }) {
+  const widget = model.set({}); // `model` is only a front for it
+  widget?._handle_comm_msg?.({ content: { data: {} } }).catch(() => {
+    const receive = Object.getPrototypeOf(widget.constructor).prototype._handle_comm_msg;
+    widget.comm?.on_msg(receive.bind(widget));
+    widget.comm?.send({ method: "request_state" }, {});
+  });
+}
+
+// What a script exports. anywidget misses a class that arrives after the widget is on the page.
+function part(draw) {
+  function render({ model, el }) {
+    const addClasses = () => el.classList.add(...model.get("_dom_classes"));
+    model.on("change:_dom_classes", addClasses);
+    addClasses();
+    return draw({ model, el });
+  }
+  return { initialize, render };
+}
+

@@ -33,6 +33,7 @@ def present(
     """Show the explorers as full-window pages, for a projector.
 
     It opens the gallery, or TOPIC: one of those below, an explorer's name or a lesson's number.
+    Only a browser that has opened the printed address, with its token, can see the pages.
     """
     first = find_topic(topic) if topic else None
     from ndkit.course.present import server  # Voila takes a second to import

@@ -1,9 +1,18 @@
+import os
+import re
+import threading
+import webbrowser
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
 import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from ndkit import explore
+from ndkit import explore, samples
 from ndkit.cli import main
+from ndkit.course.present import server
 from ndkit.course.present.page import full_window
 from ndkit.course.present.server import own_data
 from ndkit.course.present.topics import TOPICS, find_topic
@@ -19,6 +28,45 @@ def test_a_folder_lends_its_first_picture(tmp_path):
     (tmp_path / "猫").mkdir()
     (tmp_path / "猫" / "a.PNG").write_bytes(picture.encode(np.zeros((5, 7, 3), np.uint8)))
     assert full_window("KernelLab", own_data(None, tmp_path)).picture.shape == (5, 7, 3)
+
+
+def test_a_picture_and_a_folder_are_both_used():
+    paths = own_data(samples.photo("coins"), samples.folder())
+    features = full_window("FeatureMapExplorer", paths)
+    assert features.error is None and "astronaut" in features._subject.classes
+    np.testing.assert_array_equal(features.sample, features.prepare(paths["picture"]))
+
+    studio, names = full_window("AugmentationStudio", paths), {}
+    wanted = [explore.AugmentationStudio(paths[kind]).pictures for kind in ("picture", "folder")]
+    assert all(map(np.array_equal, studio.pictures, wanted[0] + wanted[1]))
+    exec(studio.code(), names)
+    assert len(studio.pictures) == 16 and all(map(np.array_equal, names["copied"][1], studio.grid))
+
+
+def test_the_browser_is_given_a_private_file_and_not_the_token(monkeypatch, capsys):
+    seen, opened = {}, threading.Event()
+
+    def open_browser(address):
+        page = Path(url2pathname(urlsplit(address).path))
+        seen.update(address=address, text=page.read_text(), mode=page.parent.stat().st_mode)
+        opened.set()
+
+    def listen(app):
+        seen["settings"] = app.app.settings
+        app._announce()
+        opened.wait()
+        Path(app.connection_dir).rmdir()
+
+    monkeypatch.setattr(webbrowser, "open", open_browser)
+    monkeypatch.setattr(server._Presenter, "listen", listen)
+    monkeypatch.setenv("JUPYTER_PATH", "")
+    server.present(find_topic("4"), {}, dark=False, port=8866, open_browser=True)
+    printed = re.search(
+        r"http://127.0.0.1:8866/convolution\?token=(\w{48})", capsys.readouterr().out
+    )
+    assert printed[0] in seen["text"] and printed[1] not in seen["address"]
+    assert os.name == "nt" or not seen["mode"] & 0o077
+    assert seen["settings"]["ws_ping_interval"] == 0  # so no late answer to a ping closes a socket
 
 
 def test_a_page_falls_back_to_its_example_and_says_so(tmp_path):

@@ -6,7 +6,7 @@ from ndkit.explore.parts import Explorer
 
 
 def full_window(name: str, paths: dict[str, str]) -> Explorer:
-    """The named explorer, on whichever it prefers of the paths from `server.own_data`.
+    """The named explorer, on all that it takes of the paths from `server.own_data`.
 
     If it cannot use them, it opens on its built-in example and says why.
     """
@@ -14,7 +14,8 @@ def full_window(name: str, paths: dict[str, str]) -> Explorer:
     wanted = [*kind.takes, "first"] if "picture" in kind.takes else kind.takes
     own = [paths[key] for key in wanted if key in paths]
     try:
-        explorer = kind(*own[:1])
+        has_both = {"picture", "folder"} <= paths.keys() & kind.takes
+        explorer = kind.on(paths["picture"], paths["folder"]) if has_both else kind(*own[:1])
     except (MXNetError, OSError) as error:
         explorer = kind()
         with explorer.changing():

@@ -1,6 +1,7 @@
-"""Voila on loopback, with the gallery as its front page."""
+"""Voila on loopback and behind a token, with the gallery as its front page."""
 
 import os
+import secrets
 import tempfile
 import threading
 import webbrowser
@@ -10,12 +11,16 @@ from typing import Any
 import jinja2
 import nbformat
 from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_server.base.handlers import JupyterHandler
 from tornado.ioloop import IOLoop
-from tornado.web import RedirectHandler, RequestHandler
+from tornado.web import RedirectHandler
 from traitlets import default
 from traitlets.config import Config
 from voila.app import Voila
+from voila.tornado.handler import TornadoVoilaHandler
 
+from ndkit.course.present.gate import gate, opener
+from ndkit.course.present.kernels import Kernels, Loading, Watching
 from ndkit.course.present.topics import TOPICS, Topic
 from ndkit.dataset.sources.listing import Listing
 from ndkit.errors import FormatError
@@ -35,20 +40,27 @@ def present(
         "template": "ndkit",
         "theme": "dark" if dark else "light",
         "kernel_spec_manager_class": _ThisPython,
+        "multi_kernel_manager_class": Kernels,
         "show_tracebacks": True,
     }
-    with tempfile.TemporaryDirectory(prefix="ndkit-present-", ignore_cleanup_errors=True) as root:
+    # A kernel's own ports are open to every account, and it would tell them all that it draws.
+    kernels = {"transport_encryption": "required"}
+    with tempfile.TemporaryDirectory(prefix="ndkit-present-", ignore_cleanup_errors=True) as home:
+        root = Path(home, "pages")
+        root.mkdir()
         for each in TOPICS:
-            nbformat.write(_notebook(each, paths), Path(root, f"{each.name}.ipynb"))
+            nbformat.write(_notebook(each, paths), root / f"{each.name}.ipynb")
         app = _Presenter(
-            config=Config(VoilaConfiguration=pages),
+            config=Config(VoilaConfiguration=pages, MappingKernelManager=kernels),
             config_file_paths=[],
-            root_dir=root,
+            root_dir=str(root),
+            token=secrets.token_hex(24),
             ip="127.0.0.1",
             port=port,
             open_browser=False,
             log_level="ERROR",
-            tornado_settings={"allow_remote_access": False, "ws_ping_timeout": 30_000},
+            # No pings: on loopback there is no proxy to keep awake, and a late answer is no fault.
+            tornado_settings={"allow_remote_access": False, "ws_ping_interval": 0},
         )
         app.initialize([])
         app.first_page, app.shows_browser = topic.name if topic else "", open_browser
@@ -85,7 +97,7 @@ class _ThisPython(KernelSpecManager):
         return []
 
 
-class _Gallery(RequestHandler):
+class _Gallery(JupyterHandler):
     def initialize(self, theme: str) -> None:
         self.theme = theme
 
@@ -101,10 +113,6 @@ class _Page(RedirectHandler):
     def initialize(self, url: str = "/voila/render/{0}.ipynb", permanent: bool = False) -> None:
         super().initialize(url, permanent)
 
-    def prepare(self) -> None:
-        """Set the cookie without which a page that closes is not allowed to stop its kernel."""
-        _ = self.xsrf_token
-
 
 class _Presenter(Voila):
     first_page = ""
@@ -112,10 +120,16 @@ class _Presenter(Voila):
 
     def init_handlers(self) -> list[Any]:
         names = "|".join(topic.name for topic in TOPICS)
+        voilas = [
+            (pattern, Loading if handler is TornadoVoilaHandler else handler, *options)
+            for pattern, handler, *options in super().init_handlers()
+        ]
         return [
+            gate(self.app),
             ("/", _Gallery, {"theme": self.voila_configuration.theme}),
             (f"/({names})", _Page),
-            *super().init_handlers(),
+            (r"/watch/([\w-]+)", Watching),
+            *voilas,
         ]
 
     def listen(self) -> None:
@@ -123,7 +137,8 @@ class _Presenter(Voila):
         super().listen()
 
     def _announce(self) -> None:
-        address = self.connection_url + self.first_page
+        address = f"{self.connection_url}{self.first_page}?token={self.token}"
         print(f"Presenting at {address}\nPress Ctrl+C to stop.", flush=True)
         if self.shows_browser:
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+            page = opener(address, Path(self.root_dir).parent)
+            threading.Thread(target=webbrowser.open, args=[page], daemon=True).start()

@@ -42,10 +42,10 @@ def lab_server(driver, browser):
 
 
 @pytest.fixture
-def lab(lab_server):
+def lab(lab_server, driver):
     """`lab("cell", "cell", dark=False)` or `lab(Path("lesson.ipynb"))` runs it; gives the page."""
     yield lab_server.open
-    lab_server.close_notebook()
+    lab_server.page.set_viewport_size(driver.PROJECTOR)
 
 
 @pytest.fixture(scope="session")

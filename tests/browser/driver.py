@@ -36,13 +36,14 @@ SETTINGS = {
     "@jupyterlab/docmanager-extension:plugin": {"autosave": False},
 }
 
-RUN_NOTEBOOK = """async ([path, theme]) => {
+NOTEBOOK = "notebook.ipynb"
+OPEN_NOTEBOOK = """async ([path, theme]) => {
   const app = window.jupyterapp;
   const pause = () => new Promise((resolve) => setTimeout(resolve, 30));
   if (document.body.dataset.jpThemeName !== theme) {
     await app.commands.execute("apputils:change-theme", { theme });
   }
-  const panel = await app.commands.execute("docmanager:open", { path });
+  const panel = (window.notebook = await app.commands.execute("docmanager:open", { path }));
   await panel.context.ready;
   await panel.sessionContext.ready;
   await panel.sessionContext.session.kernel.info;
@@ -50,14 +51,44 @@ RUN_NOTEBOOK = """async ([path, theme]) => {
   while (document.querySelector("#jupyterlab-splash")) await pause();
   app.shell.activateById(panel.id);
   while (app.shell.currentWidget !== panel) await pause();
-  await app.commands.execute("notebook:run-all-cells");
 }"""
-CLOSE_NOTEBOOKS = """async () => {
-  for (const panel of [...window.jupyterapp.shell.widgets("main")]) {
-    if (!panel.sessionContext) continue;
-    await panel.sessionContext.shutdown();
-    panel.dispose();
-  }
+SET_CELLS = """(cells) => {
+  const shared = notebook.model.sharedModel;
+  const count = shared.cells.length;
+  shared.insertCells(0, cells);
+  shared.deleteCellRange(cells.length, cells.length + count);
+}"""
+RUN_ALL = 'jupyterapp.commands.execute("notebook:run-all-cells")'
+RUN_ASIDE = """async (code) => {
+  const request = notebook.sessionContext.session.kernel.requestExecute({ code });
+  let printed = "";
+  request.onIOPub = ({ content }) => (printed += content.text ?? content.traceback ?? "");
+  await request.done;
+  return printed.trim();
+}"""
+START_AFRESH = """import ipywidgets, ndkit
+ipywidgets.Widget.close_all(); ndkit.simulate_gpus(0); ndkit.random.seed(0)
+%reset -f"""
+# While `window.held` is a list, what a kernel sends waits there, as if Python were slow.
+HOLD_REPLIES = """{
+  const { set } = Object.getOwnPropertyDescriptor(WebSocket.prototype, "onmessage");
+  Object.defineProperty(WebSocket.prototype, "onmessage", {
+    set(receive) {
+      const hold = (event) => (window.held ? held.push(() => receive(event)) : receive(event));
+      set.call(this, receive && hold);
+    },
+  });
+}"""
+# What a slow computer does to anywidget: its two seconds for a script to load run out.
+LOAD_SLOWLY = """{
+  const timeout = (window.realTimeout ??= AbortSignal.timeout);
+  AbortSignal.timeout = (ms) => {
+    if (ms !== 2000) return timeout.call(AbortSignal, ms);
+    const limit = new AbortController();
+    queueMicrotask(() => limit.abort());
+    window.tooSlow = true;
+    return limit.signal;
+  };
 }"""
 LAYOUT_FAULTS = """(stage) => {
   const edge = stage.getBoundingClientRect();
@@ -142,12 +173,12 @@ def free_port():
 
 
 class Lab:
-    """One JupyterLab server and one page, in which notebooks are opened in turn."""
+    """One JupyterLab server, page and kernel. Its one notebook is given new cells for each use."""
 
     def __init__(self, browser, viewport=PROJECTOR):
         self.page = new_page(browser, viewport)
         self._stack = ExitStack()
-        self._count = 0
+        self.page.add_init_script(HOLD_REPLIES)
 
     def __enter__(self):
         home = Path(
@@ -155,6 +186,9 @@ class Lab:
         )
         self.folder = home / "notebooks"
         self.folder.mkdir()
+        notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell()])
+        notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+        nbformat.write(notebook, self.folder / NOTEBOOK)
         for plugin, values in SETTINGS.items():
             path = home / "settings" / f"{plugin.replace(':', '/')}.jupyterlab-settings"
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -185,24 +219,62 @@ class Lab:
 
     def open(self, *cells, dark=False):
         """Run code cells, or the notebook at a Path, and return the page once its widgets show."""
-        self.close_notebook()
-        self._count += 1
-        path = self.folder / f"notebook-{self._count}.ipynb"
-        if isinstance(cells[0], Path):
-            shutil.copy(cells[0], path)
-        else:
-            notebook = nbformat.v4.new_notebook(cells=[*map(nbformat.v4.new_code_cell, cells)])
-            notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
-            nbformat.write(notebook, path)
-        self.page.evaluate(RUN_NOTEBOOK, [path.name, f"JupyterLab {'Dark' if dark else 'Light'}"])
+        self.write(*cells, dark=dark)
+        self.page.evaluate(RUN_ALL)
         errors = self.page.locator(".jp-OutputArea-output:has(.ansi-red-fg)").all_inner_texts()
         assert not errors, "\n".join(errors)
         expect(self.page.get_by_text("Loading widget...")).to_have_count(0)
         expect(self.page.locator(".nd-explorer:not(:has(.nd-title))")).to_have_count(0)
         return self.page
 
-    def close_notebook(self):
-        self.page.evaluate(CLOSE_NOTEBOOKS)
+    def write(self, *cells, dark=False):
+        """Put these cells in the notebook, and empty the kernel."""
+        self.page.evaluate(OPEN_NOTEBOOK, [NOTEBOOK, f"JupyterLab {'Dark' if dark else 'Light'}"])
+        assert self.run(START_AFRESH) == ""
+        is_path = isinstance(cells[0], Path)
+        cells = (
+            nbformat.read(cells[0], 4).cells if is_path else map(nbformat.v4.new_code_cell, cells)
+        )
+        self.page.evaluate(
+            SET_CELLS, [{"cell_type": cell.cell_type, "source": cell.source} for cell in cells]
+        )
+
+    def run(self, code):
+        """What some code prints, run in the notebook's kernel but in none of its cells."""
+        return self.page.evaluate(RUN_ASIDE, code)
+
+    def reopen(self):
+        """Save the notebook, stop its kernel, close it, and open it again."""
+        self.page.evaluate("""async () => {
+          await notebook.context.save();
+          await notebook.sessionContext.shutdown();
+          notebook.dispose();
+        }""")
+        self.page.evaluate(OPEN_NOTEBOOK, [NOTEBOOK, "JupyterLab Light"])
+
+
+@contextmanager
+def lagging(page):
+    """Hold back Python's replies. It gives a function that lets some of the oldest through."""
+
+    def let_through(count):
+        page.evaluate("(count) => held.splice(0, count).forEach((receive) => receive())", count)
+
+    page.evaluate("window.held = []")
+    try:
+        yield let_through
+    finally:
+        page.evaluate("() => { held.forEach((receive) => receive()); window.held = null; }")
+
+
+def drag(handle, share):
+    """Drag a slider's handle with the pointer to a share of the way along its track."""
+    handle.hover()
+    track = handle.locator("xpath=ancestor::*[contains(@class, 'noUi-base')]").bounding_box()
+    mouse = handle.page.mouse
+    mouse.down()
+    mouse.move(track["x"] + share * track["width"], track["y"], steps=4)
+    mouse.up()
 
 
 @contextmanager
@@ -211,7 +283,7 @@ def presenting(*arguments):
     command = ["ndkit", "present", *arguments, "--no-browser", f"--port={free_port()}"]
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home,
-        server(command, Path(home), r"http://127\.0\.0\.1:\d+/\w*(?=\s)") as address,
+        server(command, Path(home), r"http://127\.0\.0\.1:\d+/\w*\?token=\w+(?=\s)") as address,
     ):
         yield address
 

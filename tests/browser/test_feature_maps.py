@@ -16,5 +16,5 @@ def test_feature_map_explorer(lab, driver, pixels, layout_faults):
     assert pixels(feature_map).shape[:2] == (7, 7)
 
     page.locator(".widget-slider", has_text="Prune").locator(".noUi-handle").press("End")
-    expect(body).to_contain_text("Accuracy on 2,000 pictures: 10.0%")
+    expect(body).to_contain_text("200 of 2,000 right: 10.0%")
     assert layout_faults(page) == []

@@ -27,3 +27,12 @@ def test_tuning_and_reordering(lab, driver, layout_faults):
     page.locator(".widget-slider", has_text="degrees").locator(".noUi-handle").press("ArrowRight")
     page.get_by_role("button", name="Copy as code").click()
     expect(page.locator(".nd-code")).to_contain_text("RandomRotation(degrees=31)")
+
+    page.keyboard.press("Escape")
+    page.keyboard.press("6")  # its ratio of 4/3 lies between a slider's steps, and must stay so
+    expect(page.locator(".nd-rounded")).to_contain_text("0.75 – 1.33")
+    expect(page.locator(".nd-code")).to_be_hidden()
+    page.keyboard.press("c")
+    expect(page.locator(".nd-code")).to_contain_text("RandomResizedCrop")
+    expect(page.locator(".nd-code")).not_to_contain_text("1.33)")
+    expect(page.locator(".nd-note")).to_contain_text("Could you still name")

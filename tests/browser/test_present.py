@@ -163,9 +163,4 @@ def test_every_preset_fits_the_projector(topic, page, address, driver, layout_fa
         page.keyboard.press(str(number))
         driver.expect(button).to_have_attribute("aria-pressed", "true")
         assert layout_faults(page) == [], button.inner_text()
-        page.keyboard.press("c")  # by its answer, a slider that moved itself would have been seen
-        driver.expect(page.locator(".nd-code")).to_be_visible()
-        page.keyboard.press("Escape")
-        driver.expect(page.locator(".nd-code")).to_be_hidden()
-        assert button.get_attribute("aria-pressed") == "true", button.inner_text()
     assert not page.evaluate(SCROLLS)

@@ -20,11 +20,13 @@ _FONT = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
 
 # Jupyter saves a widget's number and not the widget, so after a restart it can only show an error.
 # This output follows the widget's, and takes its place on the page whenever it is not live.
+# Every step of a selector names a class: with a bare one, each redraw would restyle the notebook.
+_OUTPUT = ".jp-OutputArea-child"
 _LIVE = ":has(.nd-explorer:not(.jupyter-widgets-disconnected), .jp-OutputArea-output.lm-mod-hidden)"
 _STAND_IN = f"""<style>
-.jp-OutputArea-child:has(+ * .nd-still):not({_LIVE}),
-.jp-OutputArea-child{_LIVE} + :has(.nd-still) {{ display: none; }}
-.jp-OutputArea-child .nd-still {{ display: block !important; }}
+{_OUTPUT}:has(+ {_OUTPUT} .nd-still):not({_LIVE}),
+{_OUTPUT}{_LIVE} + {_OUTPUT}:has(.nd-still) {{ display: none; }}
+{_OUTPUT} .nd-still {{ display: block !important; }}
 </style>"""
 
 

@@ -113,7 +113,7 @@ class DeviceExplorer(Explorer):
         counting = "mx.count_transfers() as transfers"
         if context.probe_cuda()[0] < GPUS:
             lines.append("# Inside this block, the GPUs that you lack are simulated.")
-            counting = f"mx.context.at_least({GPUS}), {counting}"
+            counting = f"mx.context.with_gpus({GPUS}), {counting}"
         lines += [f"with {counting}:", *(f"    {line}" for line in self._program().lines)]
         return self.as_function("\n".join([*lines, "print(transfers)"]), "transfers, pictures")
 

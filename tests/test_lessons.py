@@ -12,14 +12,14 @@ each_lesson = pytest.mark.parametrize("path", lessons.lessons(COURSE), ids=lambd
 
 
 @pytest.fixture
-def site():
-    from ndkit.course.export import site  # here, so that `pytest -m gpu` needs no Jupyter
+def running():
+    from ndkit.course.export import running  # here, so that `pytest -m gpu` needs no Jupyter
 
-    return site
+    return running
 
 
-def run_cleanly(site, path, folder):
-    notebook = site.execute(shutil.copytree(COURSE, folder / "course") / path.name)
+def run_cleanly(running, path, folder):
+    notebook = running.execute(shutil.copytree(COURSE, folder / "course") / path.name)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert [o for o in outputs if o.output_type == "error" or o.get("name") == "stderr"] == []
     assert len(list((folder / "course").rglob("*"))) == len(list(COURSE.rglob("*")))
@@ -28,21 +28,23 @@ def run_cleanly(site, path, folder):
 
 @each_lesson
 @pytest.mark.lesson
-def test_it_runs_and_each_explorer_leaves_a_still_picture(site, path, tmp_path):
-    outputs = run_cleanly(site, path, tmp_path)
-    widgets = [o.data for o in outputs if site.cells.WIDGET in o.get("data", {})]
+def test_it_runs_and_each_explorer_leaves_a_still_picture(running, path, tmp_path):
+    outputs = run_cleanly(running, path, tmp_path)
+    widgets = [
+        o.data for o in outputs if "application/vnd.jupyter.widget-view+json" in o.get("data", {})
+    ]
     stills = [data for data in widgets if any(kind.startswith("image/") for kind in data)]
     assert bool(stills) == ("explore." in path.read_text("utf-8"))
 
 
 @pytest.mark.lesson
-def test_the_last_lesson_runs_on_real_mxnet(site, mxnet, tmp_path):
-    assert "MXNet 1.9.1" in str(run_cleanly(site, lessons.find(COURSE, "13"), tmp_path))
+def test_the_last_lesson_runs_on_real_mxnet(running, mxnet, tmp_path):
+    assert "MXNet 1.9.1" in str(run_cleanly(running, lessons.find(COURSE, "13"), tmp_path))
 
 
 @each_lesson
-def test_its_form(site, path):
-    cells = site.read(path).cells
+def test_its_form(running, path):
+    cells = running.read(path).cells
     assert cells[0].source.startswith(f"# {int(path.name[:2])}. ")
     assert not any(cell.get("outputs") or cell.get("execution_count") for cell in cells)
     prose = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")

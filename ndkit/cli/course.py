@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from ndkit.cli.signals import stopping_with
 from ndkit.course import lessons
 from ndkit.course.doctor import examine
 
@@ -43,7 +44,10 @@ def lab(copy_only: bool, fresh: str | None, arguments: tuple[str, ...]) -> None:
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 @click.option(
-    "--lesson", multiple=True, metavar="NUMBER", help="Only this lesson. Repeat for more."
+    "--lesson",
+    multiple=True,
+    metavar="NUMBER",
+    help="Only this lesson; the rest of the site stays. Repeat for more.",
 )
 @click.option(
     "--course",
@@ -54,7 +58,8 @@ def export(folder: Path, lesson: tuple[str, ...], course: Path | None) -> None:
     """Run the lessons and write them into DIR as a site that reads offline."""
     from ndkit.course.export import site
 
-    site.export(course or lessons.bundled(), folder, lesson, lambda t: click.echo(f"Running {t}"))
+    with stopping_with("The export was stopped. It left no unfinished page."):
+        site.export(course or lessons.bundled(), folder, lesson, click.echo)
     click.echo(f"Open {folder / 'index.html'} in a browser.")
 
 

@@ -1,10 +1,7 @@
 """Commands for datasets."""
 
 import re
-import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +9,7 @@ import click
 
 import ndkit
 from ndkit.arguments import known_as
-from ndkit.formats.stopping import SIGNALS
+from ndkit.cli.signals import stopping_with
 
 _PATH = click.Path(path_type=Path)
 
@@ -32,23 +29,6 @@ def _names(context: click.Context, option: click.Parameter, text: str | None) ->
 def _given(options: dict[str, Any]) -> dict[str, Any]:
     """Leave out what the user did not give, so that the defaults are those of the library."""
     return {name: value for name, value in options.items() if value is not None}
-
-
-@contextmanager
-def _stopping_in_one_line() -> Iterator[None]:
-    def stop(number: int, frame: object) -> None:
-        raise SystemExit(128 + number)
-
-    heeded = [number for number in SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
-    earlier = {number: signal.signal(number, stop) for number in heeded}
-    try:
-        yield
-    except SystemExit:
-        click.echo("Packing was stopped. It left no unfinished file.", err=True)
-        raise
-    finally:
-        for number, handler in earlier.items():
-            signal.signal(number, handler)
 
 
 _root = click.option("--root", type=_PATH, help="The folder that a .lst file's paths start from.")
@@ -103,7 +83,7 @@ def pack(folder: Path, out: Path, quiet: bool, **options: Any) -> None:
     flags = {
         option.name or "": option.opts[0] for option in click.get_current_context().command.params
     }
-    with _stopping_in_one_line(), known_as(flags):
+    with stopping_with("Packing was stopped. It left no unfinished file."), known_as(flags):
         packed = ndkit.dataset.pack(folder, out, progress=not quiet, **_given(options))
     for label, name in enumerate(packed.classes or []):
         click.echo(f"{label:>5}  {name}")

@@ -1,11 +1,14 @@
 """The lessons and exercises that ship with ndkit, and a student's own copy of them."""
 
 import itertools
+import re
 import shutil
 from pathlib import Path
 
 from ndkit.errors import MXNetError
 from ndkit.formats.atomic import replacing
+
+_COPY = re.compile(r"(-fresh(-\d+)?|-Copy\d+| (- )?copy( \d+)?| ?\((\d+|copy)\))+$", re.IGNORECASE)
 
 
 def bundled() -> Path:
@@ -16,9 +19,19 @@ def bundled() -> Path:
     )
 
 
+def _numbered(course: Path) -> list[Path]:
+    return sorted(course.glob("[0-9][0-9]-*.ipynb"))
+
+
+def copies(course: Path) -> list[Path]:
+    """Second copies of lessons, as `lab --fresh`, Jupyter and file managers name them."""
+    originals = {path: path.with_stem(_COPY.sub("", path.stem)) for path in _numbered(course)}
+    return [path for path, original in originals.items() if path != original and original.exists()]
+
+
 def lessons(course: Path) -> list[Path]:
     """The lessons in a course folder, in order."""
-    return sorted(course.glob("[0-9][0-9]-*.ipynb"))
+    return sorted(set(_numbered(course)) - set(copies(course)))
 
 
 def exercises(course: Path) -> list[Path]:
@@ -30,13 +43,17 @@ def exercises(course: Path) -> list[Path]:
 
 def find(course: Path, name: str) -> Path:
     """The lesson with this number or file name, or the notebook of the exercise with this name."""
-    wanted = Path(name).name.lower().removesuffix(".ipynb")
-    for path in lessons(course) + exercises(course):
-        if path.stem == wanted or path.stem.startswith(f"{wanted.zfill(2)}-"):
-            return path
+    wanted = Path(name).name.casefold().removesuffix(".ipynb")
+    found = [p for p in _numbered(course) + exercises(course) if p.stem.casefold() == wanted]
+    found = found or [p for p in lessons(course) if p.stem.startswith(f"{wanted.zfill(2)}-")]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        names = " or ".join(path.name for path in found)
+        raise MXNetError(f"{name!r} could be {names}. Give the whole name.")
+    known = [str(int(p.name[:2])) for p in lessons(course)] + [p.stem for p in exercises(course)]
     raise MXNetError(
-        f"There is no lesson or exercise called {name!r}. Give a lesson's number, 0 to "
-        f"{len(lessons(course)) - 1}, or one of: {', '.join(p.stem for p in exercises(course))}."
+        f"There is no lesson or exercise called {name!r}. Give one of: {', '.join(known)}."
     )
 
 

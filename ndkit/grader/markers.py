@@ -2,9 +2,7 @@
 
 import re
 import unicodedata
-from pathlib import Path
 
-from ndkit.grader import notebook
 from ndkit.grader.notebook import Cell
 
 MARKER = re.compile(r"\W*(BEGIN|END)\s+(SOLUTION|HIDDEN\s+TESTS|MARK\s+SCHEME)\W*$", re.IGNORECASE)
@@ -34,8 +32,3 @@ def is_marked(cell: Cell) -> bool:
     """Whether a cell's markers or its metadata say that it holds a solution."""
     has_marker = any(map(MARKER.match, cell.source.split("\n"))) or bool(lookalike(cell.source))
     return has_marker or (cell.is_solution and bool(cell.source.strip()))
-
-
-def holds_solution(path: Path) -> bool:
-    """Whether the notebook at `path` holds a solution, hidden tests or a mark scheme."""
-    return any(map(is_marked, notebook.read(path)))

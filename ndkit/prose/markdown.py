@@ -31,7 +31,11 @@ _CODE_OR_FORMULA = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 _PLUGINS = ["strikethrough", "table", "url", "task_lists"]
-_PICTURE = re.compile(r"data:image/[\w.+-]+;base64,[A-Za-z0-9+/=]+")
+_PICTURE = re.compile(
+    r"(?s)data:image/(?:[\w.+-]+;base64,[\w+/=\s]+|svg\+xml(?:;[\w=-]+)?(?<!base64),.+)"
+)
+_VERBATIM = ("code", "pre", "svg", "textarea")
+_PLAYERS = ("audio", "embed", "iframe", "object", "source", "track", "video")
 
 Attributes = dict[str, str | None]
 
@@ -61,6 +65,13 @@ class Markdown:
         writer.close()
         return "".join(writer.parts)
 
+    def from_html(self, source: str) -> str:
+        """HTML that a cell displays, with the same care for its addresses and formulas."""
+        writer = _Writer(self, None, finds_formulas=True)
+        writer.feed(source)
+        writer.close()
+        return "".join(writer.parts)
+
     def pasted(self, address: str) -> str | None:
         """The address to use for a picture that the cell itself holds."""
         return address
@@ -87,9 +98,9 @@ class _Renderer(mistune.HTMLRenderer):
 class _Writer(HTMLParser):
     """Copies one cell's HTML, with its formulas put back and its addresses replaced."""
 
-    def __init__(self, page: Markdown, attachments: Any) -> None:
+    def __init__(self, page: Markdown, attachments: Any, finds_formulas: bool = False) -> None:
         super().__init__()
-        self.page, self.attachments = page, attachments
+        self.page, self.attachments, self.finds_formulas = page, attachments, finds_formulas
         self.parts: list[str] = []
         self._formulas: list[re.Match[str]] = []
         self._word = f"tex{secrets.token_hex(6)}n"
@@ -121,16 +132,19 @@ class _Writer(HTMLParser):
         elif self._in_code:
             self.parts.append(html.escape(self._typed(data), quote=False))
         else:
+            data = _CODE_OR_FORMULA.sub(self.set_aside, data) if self.finds_formulas else data
             self.parts.append(self._stand_in.sub(self._drawn, html.escape(data, quote=False)))
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         attributes = {name: value and self._typed(value) for name, value in attrs}
         if not self.page.is_tag(tag, attributes):
             return self.handle_data(self.get_starttag_text() or "")
-        self._in_code += tag in ("code", "pre")
+        self._in_code += tag in _VERBATIM
         self._raw = tag if tag in self.CDATA_CONTENT_ELEMENTS else ""
         if tag == "img":
             return self._picture(attributes)
+        for name in {"src", "poster", "data"} & set(attributes) if tag in _PLAYERS else ():
+            attributes[name] = self.page.link(attributes[name] or "")
         if tag == "a":
             address = attributes.get("href")
             if address is not None:
@@ -147,7 +161,7 @@ class _Writer(HTMLParser):
     def handle_endtag(self, tag: str) -> None:
         if not self.page.is_tag(tag, {}):
             return self.handle_data(f"</{tag}>")
-        self._in_code, self._raw = max(0, self._in_code - (tag in ("code", "pre"))), ""
+        self._in_code, self._raw = max(0, self._in_code - (tag in _VERBATIM)), ""
         if tag != "a" or (self._links and self._links.pop()):
             self.parts.append(f"</{tag}>")
 

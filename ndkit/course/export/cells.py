@@ -1,64 +1,83 @@
-"""A notebook's cells as HTML. Formulas become MathML, which browsers draw with no script."""
+"""A notebook as the body of a page, with the files that it shows or links to."""
 
-import base64
 import posixpath
-from collections.abc import Collection
+from collections.abc import Callable
 from html import escape
-from urllib.parse import urlsplit
+from pathlib import Path
+from urllib.parse import quote, unquote, urlsplit
 
-from nbconvert.filters.ansi import strip_ansi
 from nbformat import NotebookNode
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from ndkit.formats.data_uri import data_uri
-from ndkit.prose import formulas
+from ndkit.course.export import pages
+from ndkit.course.export.outputs import Outputs
+from ndkit.course.export.running import place
+from ndkit.errors import MXNetError
+from ndkit.grader import markers
+from ndkit.grader.authoring.leaks import Leaks
 from ndkit.prose.markdown import Markdown
 
-CODE_CSS = HtmlFormatter().get_style_defs(".highlight") + formulas.CSS
-CODE_CSS += '.anchor-link::after { content: "#"; }'
-WIDGET = "application/vnd.jupyter.widget-view+json"
 
+class Body:
+    """`html` is the body of the page at `address`, and `files` are what it needs, by address."""
 
-def _link(url: str, folder: str, addresses: Collection[str]) -> str | None:
-    """A link to a notebook leads to its page, or is plain text if the site lacks that page."""
-    parts = urlsplit(url)
-    if parts.scheme or not parts.path:
-        return url
-    page = parts.path.removesuffix(".ipynb") + ".html"
-    is_there = posixpath.normpath(posixpath.join(folder, page)) in addresses
-    return parts._replace(path=page).geturl() if is_there else None
+    def __init__(self, path: Path, address: str, say: Callable[[str], None]) -> None:
+        self._path, self._folder, self._say = path, posixpath.dirname(address), say
+        self._place = ""
+        self.files: dict[str, Path] = {}
 
+    def html(self, notebook: NotebookNode) -> str:
+        prose = Markdown(link=self._link, picture=self._file)
+        outputs, parts = Outputs(notebook, prose), []
+        for index, cell in enumerate(notebook.cells):
+            self._place = place(self._path, index, cell.source)
+            if cell.cell_type == "markdown":
+                parts.append(prose.as_html(cell.source, cell.get("attachments")))
+            elif not cell.source.strip():
+                continue
+            elif cell.cell_type == "raw":
+                parts.append(f"<pre>{escape(cell.source)}</pre>")
+            else:
+                shown = outputs.as_html(cell.outputs)
+                if any(map(markers.MARKER.match, pages.as_text(shown).splitlines())):
+                    raise MXNetError(f"{self._place}: its output shows a solution. Remove it.")
+                code = highlight(cell.source, PythonLexer(), HtmlFormatter())
+                parts.append(code + (shown and f'<div class="output">{shown}</div>'))
+            if '<code class="formula"' in parts[-1]:
+                self._say(f"Note: {self._place}: a formula cannot be drawn, and is shown as typed.")
+            if "<mark>[A picture is not shown" in parts[-1]:
+                raise MXNetError(f"{self._place}: a pasted picture is missing. Paste it again.")
+        return "\n".join(parts).strip()
 
-def _output(output: NotebookNode) -> str:
-    data = output.get("data", {})
-    pictures = [kind for kind in data if kind.startswith("image/")]
-    if pictures:
-        kind, content = pictures[0], data[pictures[0]]
-        is_text = kind == "image/svg+xml"  # a notebook stores every other kind in base64
-        source = data_uri(content.encode() if is_text else base64.b64decode(content), kind)
-        label = escape(data.get("text/plain", "picture"))
-        picture = f'<img alt="{label}" src="{source}">'
-        if WIDGET not in data:
-            return picture
-        caption = "A still picture of the explorer. It is live in JupyterLab."
-        return f"<figure>{picture}<figcaption>{caption}</figcaption></figure>"
-    if "text/html" in data:
-        return data["text/html"]
-    text = "" if WIDGET in data else output.get("text") or data.get("text/plain", "")
-    return f"<pre>{escape(strip_ansi(text))}</pre>" if text.strip() else ""
+    def _link(self, url: str) -> str | None:
+        """A link to a lesson or an exercise leads to its page, once the site has that page."""
+        parts = urlsplit(url)
+        target = posixpath.normpath(posixpath.join(self._folder, unquote(parts.path)))
+        if parts.scheme or parts.netloc or not target.endswith(".ipynb"):
+            return self._file(url)
+        if pages.ADDRESS.fullmatch(target.removesuffix(".ipynb") + ".html"):
+            page = quote(unquote(parts.path).removesuffix(".ipynb") + ".html")
+            return parts._replace(path=page).geturl()
+        if target.startswith("exercises/"):
+            self._say(f"Note: {self._place}: {target} may hold answers, so it is left out.")
+            return None
+        return self._file(url)
 
-
-def as_html(notebook: NotebookNode, address: str, addresses: Collection[str]) -> str:
-    """The body of the page at `address`, in a site that has pages at `addresses`."""
-    prose = Markdown(link=lambda url: _link(url, posixpath.dirname(address), addresses))
-    parts = []
-    for cell in notebook.cells:
-        if cell.cell_type == "markdown":
-            parts.append(prose.as_html(cell.source, cell.get("attachments")))
-        elif cell.cell_type == "code" and cell.source.strip():
-            parts.append(highlight(cell.source, PythonLexer(), HtmlFormatter()))
-            if outputs := "".join(map(_output, cell.outputs)):
-                parts.append(f'<div class="output">{outputs}</div>')
-    return "\n".join(parts)
+    def _file(self, url: str) -> str:
+        parts = urlsplit(url)
+        if parts.scheme or parts.netloc or not parts.path:
+            return url
+        name = unquote(parts.path)
+        path = self._path.parent / name
+        if name.startswith("/") or not path.is_file():
+            fault = "is a folder" if path.is_dir() else f"is not in {self._path.parent}"
+            raise MXNetError(
+                f"{self._place}: {name} {fault}. Give the path of a file, from the lesson's folder."
+            )
+        if leaks := Leaks().in_file(name, path):
+            raise MXNetError(f"{self._place}: {leaks[0]} Remove the link to it.")
+        address = pages.file_address(path)
+        self.files[address] = path
+        return parts._replace(path=quote(posixpath.relpath(address, self._folder or "."))).geturl()

@@ -1,87 +1,113 @@
-"""Running the lessons and writing a page for each."""
+"""Adding lessons to a site. It changes all at once or not at all, and only in its own files."""
 
+import os
 import shutil
-import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
-
-import jinja2
-import nbformat
-from nbclient import NotebookClient
-from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
-from nbconvert.filters.ansi import strip_ansi
 
 from ndkit.course import lessons
-from ndkit.course.export import cells
-from ndkit.errors import FormatError, MXNetError
-from ndkit.formats.atomic import replacing
-
-CELL_SECONDS = 600
-
-
-class Page(NamedTuple):
-    """A notebook, and the address of its page within the site."""
-
-    notebook: Path
-    address: str
-    title: str
+from ndkit.course.export import pages, running
+from ndkit.course.export.cells import Body
+from ndkit.errors import MXNetError
+from ndkit.formats.atomic import Drafts
+from ndkit.formats.stopping import Stopping
+from ndkit.grader import markers, notebook
 
 
-def read(path: Path) -> nbformat.NotebookNode:
-    """Open a notebook."""
-    try:
-        return nbformat.reads(path.read_text("utf-8-sig"), as_version=4)
-    except (ValueError, nbformat.ValidationError) as error:
-        raise FormatError(
-            f"{path} is not a notebook. Open it in JupyterLab and save it."
-        ) from error
-
-
-def execute(path: Path) -> nbformat.NotebookNode:
-    """Run a lesson from top to bottom in its own folder, and return it with its outputs."""
-    client = NotebookClient(read(path), timeout=CELL_SECONDS, kernel_name="python3")
-    client.extra_arguments = ["--log-level=ERROR"]
-    client.coalesce_streams = True
-    client.store_widget_state = False  # each explorer's output carries a still picture
-    try:
-        return client.execute(cwd=str(path.parent))
-    except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
-        raise MXNetError(
-            f"{path.name} did not run to its end.\n{strip_ansi(str(error))}"
-        ) from error
-
-
-def _page(notebook: Path, course: Path) -> Page:
-    lines = [line for cell in read(notebook).cells[:1] for line in cell.source.splitlines()]
-    title = next((line[2:] for line in lines if line.startswith("# ")), notebook.stem)
-    return Page(notebook, notebook.relative_to(course).with_suffix(".html").as_posix(), title)
-
-
-def export(course: Path, out: Path, only: Sequence[str], progress: Callable[[str], None]) -> None:
-    """Write the site into `out`. If a lesson fails, an earlier site there is left as it was."""
-    chosen = {lessons.find(course, name) for name in only}
-    taught = [_page(p, course) for p in lessons.lessons(course) if not chosen or p in chosen]
-    if not taught:
-        raise MXNetError(f"Found no lessons, such as 00-welcome.ipynb, to export from {course}.")
+def export(course: Path, out: Path, only: Sequence[str], say: Callable[[str], None]) -> None:
+    """With `only`, the site keeps its other lessons. Without, it has just those of `course`."""
+    taught = {_address(path, course): path for path in _chosen(course, only, say)}
     # Exercises come from the package, so that answers in a course folder are never published.
-    practice = [_page(path, lessons.bundled()) for path in lessons.exercises(lessons.bundled())]
-    templates = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
-    template = templates.get_template("page.html")
-    shared = {"lessons": taught, "exercises": practice, "code_css": cells.CODE_CSS}
-    addresses = {page.address for page in taught + practice}
+    practice = {_address(p, lessons.bundled()): p for p in lessons.exercises(lessons.bundled())}
+    for path in taught.values():
+        _refuse_solutions(path)
+    _earlier_bodies(out, {*taught, *practice})  # a refusal should not wait for the lessons to run
 
-    with tempfile.TemporaryDirectory() as scratch:
-        Path(scratch, "index.html").write_text(template.render(shared, root=""), "utf-8")
-        for page in taught + practice:
-            if page in taught:
-                progress(page.title)
-            notebook = execute(page.notebook) if page in taught else read(page.notebook)
-            body = cells.as_html(notebook, page.address, addresses)
-            root = "../" * page.address.count("/")
-            target = Path(scratch, page.address)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_text(template.render(shared, page=page, body=body, root=root), "utf-8")
-        for address in ("index.html", *addresses):
-            with replacing(out / address) as temporary:
-                shutil.copyfile(Path(scratch, address), temporary)
+    bodies, files = {}, dict[str, Path]()
+    for address, path in (taught | practice).items():
+        if address in taught:
+            say(f"Running {path.name}")
+        body = Body(path, address, say)
+        bodies[address] = body.html((running.execute if address in taught else running.read)(path))
+        files |= body.files
+
+    earlier = _earlier_bodies(out, bodies)
+    bodies = earlier | bodies if only else bodies
+    _write(out, bodies, files)
+    for address in sorted(set(earlier) - set(bodies)):
+        _remove(out, address)
+        say(f"Removed {address}, which is no longer in the course.")
+    for address in _files_in(earlier) - _files_in(bodies):
+        if _is_own_file(out, address):
+            _remove(out, address)
+
+
+def _address(path: Path, course: Path) -> str:
+    return path.relative_to(course).with_suffix(".html").as_posix()
+
+
+def _chosen(course: Path, only: Sequence[str], say: Callable[[str], None]) -> list[Path]:
+    if not lessons.lessons(course):
+        raise MXNetError(f"Found no lessons, such as 00-welcome.ipynb, to export from {course}.")
+    if not only:
+        for path in lessons.copies(course):
+            say(f"Note: {path.name} is a second copy, and is left out. Rename it to publish it.")
+        return lessons.lessons(course)
+    chosen = sorted({lessons.find(course, name) for name in only})
+    if exercise := next((path for path in chosen if path.parent != course), None):
+        raise MXNetError(f"{exercise.stem} is an exercise. Give a lesson's number.")
+    return chosen
+
+
+def _refuse_solutions(path: Path) -> None:
+    for index, cell in enumerate(notebook.read(path)):
+        if markers.is_marked(cell):
+            raise MXNetError(
+                f"{running.place(path, index, cell.source)}: it is marked as a solution, which "
+                "would be published. Remove the solution, or its marks if students may see it."
+            )
+
+
+def _earlier_bodies(out: Path, wanted: Collection[str]) -> dict[str, str]:
+    """The pages that `out` has. Refuses if a file in the way is not as an export wrote it."""
+    there = [*out.glob("*.html"), *out.glob("exercises/*/*.html")]
+    found = {path.relative_to(out).as_posix() for path in there}
+    pages.read_body(out, pages.INDEX, is_needed=True)
+    addresses = sorted({*filter(pages.ADDRESS.fullmatch, found), *wanted})
+    bodies = {address: pages.read_body(out, address, address in wanted) for address in addresses}
+    return {address: body for address, body in bodies.items() if body is not None}
+
+
+def _files_in(bodies: Mapping[str, str]) -> set[str]:
+    return {address for body in bodies.values() for address in pages.files_in(body)}
+
+
+def _is_own_file(out: Path, address: str) -> bool:
+    return (out / address).is_file() and pages.file_address(out / address) == address
+
+
+def _write(out: Path, bodies: Mapping[str, str], files: Mapping[str, Path]) -> None:
+    new = {address: path for address, path in files.items() if not _is_own_file(out, address)}
+    if other := next((address for address in new if os.path.lexists(out / address)), None):
+        raise pages.in_the_way(out / other)
+    try:
+        with Stopping() as stopping, Drafts() as drafts:
+            for address, path in new.items():
+                shutil.copyfile(path, drafts.add(out / address))
+            for address, text in pages.render(bodies):
+                drafts.add(out / address).write_bytes(text.encode())
+            stopping.check()
+            drafts.keep()
+    except OSError as error:
+        raise MXNetError(
+            f"{out} could not be written ({error.strerror}), and is as it was. Make room, or "
+            "export into another folder."
+        ) from error
+
+
+def _remove(out: Path, address: str) -> None:
+    (out / address).unlink()
+    with suppress(OSError):  # a folder that holds something else stays
+        for folder in Path(address).parents[:-1]:
+            (out / folder).rmdir()

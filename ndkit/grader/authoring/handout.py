@@ -90,7 +90,7 @@ def check(exercise: Exercise, out: Path) -> list[Path]:
             f"{others[0]} is in the way, and is not as a release wrote it. Move it, or choose "
             "another --out."
         )
-    leaks = Leaks(exercise)
+    leaks = Leaks(exercise.blank.secrets)
     likely = [*out.rglob("*.ipynb"), *out.rglob("*.py"), *out.rglob(AUTOGRADER), *out.glob("*")]
     staying = {path for path in [*likely, *there] if path.is_file()} - own - {target, checks}
     if faults := [one for path in sorted(staying) for one in leaks.in_file(str(path), path)]:

@@ -6,7 +6,7 @@ import re
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
@@ -25,15 +25,15 @@ _TEXT_START = 1000  # bytes in which a file that is not text will have a zero
 class Leaks:
     """Hidden cases are never written at all, so only text need be looked for."""
 
-    def __init__(self, exercise: Exercise) -> None:
-        self.exercise, secrets = exercise, exercise.blank.secrets
+    def __init__(self, secrets: Sequence[str] = ()) -> None:
+        """With no `secrets`, the text of an exercise's solutions, it finds only marked ones."""
         lines = [line for text in secrets for line in text.split("\n")]
         pieces = [text for text in secrets if len(_bare(text)) >= SHORTEST_SOLUTION]
         pieces += [line for line in lines if len(_bare(line)) >= SHORTEST_LINE]
         self._pieces = {_bare(piece): piece.strip()[:200] for piece in pieces}
 
-    def in_release(self) -> list[str]:
-        exercise, faults = self.exercise, []
+    def in_release(self, exercise: Exercise) -> list[str]:
+        faults = []
         for number, cell in enumerate(exercise.cells, 1):
             blank = exercise.blank.cells[number - 1].source
             faults += self._in_text(f"cell {number}", blank)

@@ -36,7 +36,7 @@ def release(exercise: Exercise, out: Path, limits: Limits | None = None) -> Path
 
 def prove(exercise: Exercise, limits: Limits) -> None:
     """Refuse an exercise that is not fit to hand out, with all its faults."""
-    faults = Leaks(exercise).in_release()
+    faults = Leaks(exercise.blank.secrets).in_release(exercise)
     faults += _uncomparable(exercise) or _wrong_marks(exercise, limits) + _harmless_mistakes(
         exercise
     )

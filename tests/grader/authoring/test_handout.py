@@ -87,7 +87,7 @@ def test_ordinary_words_are_no_marker(text):
 
 def test_whether_a_notebook_holds_a_solution(master, tmp_path):
     released = release.release(Exercise(master), tmp_path / "out")
-    assert markers.holds_solution(master / "flips.ipynb") and not markers.holds_solution(released)
+    assert Leaks().in_file("master", master / "flips.ipynb") and not Leaks().in_file("", released)
 
 
 def test_outputs_metadata_mark_schemes_and_unused_pictures_stay_behind(master, tmp_path):
@@ -137,7 +137,8 @@ def test_a_copy_of_the_master_among_the_data_is_refused(master, flips, write_not
         shutil.make_archive(data / "backup", "gztar", master.parent / "inner")
     else:
         shutil.make_archive(data / "backup", kind, flips.folder)
-    (fault,) = Leaks(Exercise(master)).in_release()
+    exercise = Exercise(master)
+    (fault,) = Leaks(exercise.blank.secrets).in_release(exercise)
     assert fault.startswith("data/")
 
 

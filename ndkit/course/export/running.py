@@ -1,0 +1,64 @@
+"""Running a lesson from top to bottom, and saying in one line where it stopped."""
+
+import logging
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
+from nbconvert.filters.ansi import strip_ansi
+
+from ndkit.errors import FormatError, MXNetError
+
+CELL_SECONDS = 600
+
+
+def read(path: Path) -> nbformat.NotebookNode:
+    """Open a notebook."""
+    try:
+        return nbformat.reads(path.read_text("utf-8-sig"), as_version=4)
+    except (ValueError, AttributeError, TypeError, nbformat.ValidationError) as error:
+        raise FormatError(
+            f"{path} is not a notebook. Open it in JupyterLab and save it."
+        ) from error
+
+
+def place(path: Path, index: int, source: str) -> str:
+    """A cell, as a teacher can find it. JupyterLab's status bar shows this number."""
+    start = source.strip().partition("\n")[0]
+    return f"{path.name}, cell {index + 1} ({start[:40]}{'...' * (len(start) > 40)})"
+
+
+def execute(path: Path) -> nbformat.NotebookNode:
+    """Run a lesson in its own folder, and return it with its outputs and its widgets' state."""
+    notebook, begun = read(path), [0]
+    client = NotebookClient(notebook, timeout=CELL_SECONDS, kernel_name="python3")
+    client.extra_arguments = ["--log-level=ERROR"]
+    client.coalesce_streams = True
+    client.log = logging.Logger(__name__, logging.CRITICAL)
+    client.on_cell_execute = lambda cell, cell_index: begun.append(cell_index)
+    try:
+        return _run(client, path.parent)
+    except CellExecutionError as error:
+        cause = " ".join(strip_ansi(f"{error.ename}: {error.evalue}").split())
+    except CellTimeoutError:
+        cause = f"it was still running after {CELL_SECONDS} s."
+    except DeadKernelError:
+        cause = "Python ended, perhaps for lack of memory."
+    raise MXNetError(f"{place(path, begun[-1], notebook.cells[begun[-1]].source)}: {cause}")
+
+
+def _run(client: NotebookClient, folder: Path) -> nbformat.NotebookNode:
+    """On the main thread nbclient takes Ctrl+C for itself, and then fails in its own clean-up."""
+    with ThreadPoolExecutor(1) as pool:
+        run = pool.submit(client.execute, cwd=str(folder))
+        try:
+            while not run.done():
+                wait([run], 0.1)  # on Windows, Ctrl+C cannot end a wait
+            return run.result()
+        finally:
+            while not run.done():
+                if kernel := getattr(getattr(client.km, "provisioner", None), "process", None):
+                    kernel.kill()
+                wait([run], 0.1)

@@ -71,7 +71,7 @@ def write(
 ) -> None:
     """Write one array, whose `rows` are not kept in memory, then the small ones in `rest()`."""
     rows = iter(rows)
-    with _Disk(path, "w+") as disk:
+    with _Disk(path) as disk:
         with h5py.File(disk, "w") as file:
             for first in rows:
                 count = math.ceil(_CHUNK_BYTES / first.nbytes)
@@ -91,9 +91,15 @@ def write(
 
 
 class _Disk(io.FileIO):
-    """A file that keeps its errors for `check`. HDF5 crashes the process on a full disk."""
+    """A file that keeps its errors for `check`, because HDF5 crashes the process on a full disk.
 
-    error: OSError | None = None
+    It also crashes if it cannot read back what it wrote, so what did not fit is held in memory.
+    """
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, "w+")
+        self.error: OSError | None = None
+        self._held: list[tuple[int, bytes]] = []
 
     def write(self, data: Any) -> int:
         left = memoryview(data).cast("B")
@@ -102,7 +108,19 @@ class _Disk(io.FileIO):
                 left = left[super().write(left) :]
         except OSError as error:
             self.error = error.with_traceback(None)
+        if left:
+            self._held.append((self.tell(), bytes(left)))
         return len(data)
+
+    def readinto(self, buffer: Any) -> int:
+        start, wanted = self.tell(), memoryview(buffer).cast("B")
+        count = super().readinto(wanted) or 0
+        wanted[count:] = bytes(len(wanted) - count)
+        for position, data in self._held:
+            first, last = max(start, position), min(start + len(wanted), position + len(data))
+            if first < last:
+                wanted[first - start : last - start] = data[first - position : last - position]
+        return len(wanted)
 
     def truncate(self, size: int | None = None) -> int:
         try:

@@ -1,5 +1,6 @@
 """`pack` replaces only its own files, whole or not at all."""
 
+import errno
 import gzip
 import json
 import os
@@ -174,6 +175,20 @@ def test_a_full_disk_in_every_format(pets, out):
     assert (done.returncode, done.stdout.split()) == (0, ["1"] * 10)
     assert ["could not be written" in line for line in done.stderr.splitlines()] == [True] * 10
     assert contents(out) == before
+
+
+@posix_only
+def test_hdf5_reads_back_what_a_full_disk_did_not_take(out):
+    done = run(
+        "import resource, pathlib, numpy as np; from ndkit.formats import hdf5\n"
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (100, -1))\n"
+        "rows, rest = [np.zeros((9, 9))], lambda: {'classes': ['a', 'b'], 'files': ['c'] * 10}\n"
+        "for _ in range(100):\n"
+        "  try: hdf5.write(pathlib.Path('x.h5'), 'images', rows, rest)\n"
+        "  except OSError as error: print(error.errno)",
+        out,
+    )
+    assert (done.returncode, done.stdout.split()) == (0, [str(errno.EFBIG)] * 100)
 
 
 @posix_only

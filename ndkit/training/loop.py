@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from ndkit import autograd, gluon
-from ndkit.arguments import whole
+from ndkit.arguments import class_numbers, whole
 from ndkit.context import Context, current_context
 from ndkit.errors import MXNetError
 from ndkit.ndarray import NDArray
@@ -114,11 +114,6 @@ def _score(output: NDArray, labels: NDArray, losses: NDArray, loss: Loss) -> Sco
     classifies = output.ndim == 2 and labels.size == samples
     if not classifies or (output.shape[1] == 1 and loss is not _CROSS_ENTROPY):
         return Score(mean_loss, math.nan, samples)
-    truth, classes = labels.asnumpy().ravel(), output.shape[1]
-    unknown = truth[~((truth >= 0) & (truth < classes) & (truth % 1 == 0))]
-    if len(unknown):  # the loss would quietly take these for the nearest class
-        raise MXNetError(
-            f"There is a label {unknown[0]:g}, but the network scores only classes 0 to "
-            f"{classes - 1}. End it with nn.Dense(number of classes), and count labels from 0."
-        )
+    truth = labels.asnumpy().ravel()
+    class_numbers(truth, output.shape[1])  # a loss of one's own may not have checked them
     return Score(mean_loss, float((output.asnumpy().argmax(axis=1) == truth).mean()), samples)

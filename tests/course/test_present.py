@@ -24,8 +24,9 @@ def test_the_gallery_has_every_explorer_and_each_can_be_named():
     assert all(find_topic(t.name) == find_topic(t.title) == t for t in TOPICS)
 
 
-def test_a_folder_lends_its_first_picture(tmp_path):
+def test_a_folder_lends_its_first_readable_picture(tmp_path):
     (tmp_path / "猫").mkdir()
+    (tmp_path / "猫" / "0 cut short.jpg").write_bytes(samples.photo("rocket").read_bytes()[:900])
     (tmp_path / "猫" / "a.PNG").write_bytes(picture.encode(np.zeros((5, 7, 3), np.uint8)))
     assert full_window("KernelLab", own_data(None, tmp_path)).picture.shape == (5, 7, 3)
 

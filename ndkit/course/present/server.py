@@ -5,6 +5,7 @@ import secrets
 import tempfile
 import threading
 import webbrowser
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -71,14 +72,19 @@ def own_data(picture: Path | None, folder: Path | None) -> dict[str, str]:
     """Check the lecturer's files before the talk. "first" is the folder's first picture."""
     paths = {}
     if folder:
-        found = Listing(folder).pictures
-        if not found:
-            raise FormatError(f"There are no pictures in {folder}. Give a folder of class folders.")
-        paths = {"folder": str(folder.absolute()), "first": str(folder.absolute() / found[0])}
+        paths = {"folder": str(folder.absolute()), "first": str(_first_readable(folder).absolute())}
     if picture:
         pictures.read(picture)
         paths["picture"] = str(picture.absolute())
     return paths
+
+
+def _first_readable(folder: Path) -> Path:
+    for name in Listing(folder).pictures:
+        with suppress(FormatError):
+            pictures.read(folder / name)
+            return folder / name
+    raise FormatError(f"There are no pictures in {folder}. Give a folder of class folders.")
 
 
 def _notebook(topic: Topic, paths: dict[str, str]) -> Any:

@@ -23,10 +23,10 @@ ROUNDABOUT = {
 }
 
 
-def pictures_from_code(browser, monkeypatch, **names):
+def pictures_from_code(browser, monkeypatch):
     shown = []
     monkeypatch.setattr(viz, "grid", lambda pictures, *_, **__: shown.extend(pictures))
-    exec(browser.code(), names)
+    exec(browser.code(), {})
     return shown
 
 
@@ -73,7 +73,7 @@ def test_any_dataset(data, monkeypatch):
     browser.set(class_name="3", picked=0)
     assert browser.error is None
     assert np.array_equal(browser.gallery.pictures, IMAGES[3::4])
-    assert len(pictures_from_code(browser, monkeypatch, data=data)) == 10
+    assert len(pictures_from_code(browser, monkeypatch)) == 10
     assert browser.still().shape[2] == 3
 
 

@@ -32,10 +32,10 @@ def tiny_rec(tmp_path):
     return tmp_path / "it's <mine>.rec"
 
 
-def assert_code_reproduces(explorer, **names):
-    exec(explorer.code(), names)
-    assert np.array_equal(names["shown"].data[0].asnumpy(), explorer.batch.data[0].asnumpy())
-    assert np.array_equal(names["shown"].index, explorer.batch.index)
+def assert_code_reproduces(explorer):
+    exec(explorer.code(), names := {})
+    assert np.array_equal(names["copied"].data[0].asnumpy(), explorer.batch.data[0].asnumpy())
+    assert np.array_equal(names["copied"].index, explorer.batch.index)
 
 
 def test_presets_show_what_their_notes_say(explorer):
@@ -84,7 +84,7 @@ def test_own_rec_and_extremes(tiny_rec):
 def test_own_dataset(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     data = samples.fashion_mnist(train=False)[:6]
-    assert_code_reproduces(LoaderExplorer(data), data=data)
+    assert_code_reproduces(LoaderExplorer(data))
     with pytest.raises(MXNetError, match="no stages"):
         LoaderExplorer(ds.load(samples.folder() / "test").batch(2))
 
@@ -94,7 +94,7 @@ def test_the_code_prints_the_numbers_on_the_screen(tmp_path, monkeypatch, capsys
     data = samples.fashion_mnist(train=False)[:402]
     explorer = LoaderExplorer(data)
     explorer.set(parts=2, part=1, batch=2, batch_size=8)
-    exec(explorer.code(), {"data": data})
+    exec(explorer.code(), {})
     *printed, _pad = re.findall(r"\d+", capsys.readouterr().out)
     assert printed == [label.split()[0] for label in explorer.find(Gallery)[0].labels]
     assert set(map(int, printed)) <= set(explorer.parts[1])

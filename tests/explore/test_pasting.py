@@ -15,16 +15,7 @@ from ndkit.gluon import pretrained
 
 pytestmark = [pytest.mark.lesson, pytest.mark.filterwarnings("ignore")]
 
-NOT_IN_A_FUNCTION = pytest.mark.xfail(reason="its code rebinds the lesson's names", strict=False)
-PLACES = [
-    pytest.param(
-        topic.lesson,
-        topic.explorer,
-        id=topic.explorer,
-        marks=[NOT_IN_A_FUNCTION] if topic.name in ("folders", "loaders") else [],
-    )
-    for topic in TOPICS
-]
+PLACES = [pytest.param(topic.lesson, topic.explorer, id=topic.explorer) for topic in TOPICS]
 
 
 @pytest.fixture(autouse=True)

@@ -130,7 +130,7 @@ class DatasetBrowser(Explorer):
             usage = f", usage={part!r}" if len(shelf.parts) > 1 else ""
             opening = f"ds.load({origin}{usage})"
             if shelf.path is None:
-                opening = "explore.DatasetBrowser(data).dataset  # yours, readable in any order"
+                opening = "explore.DatasetBrowser.latest().dataset  # yours, readable in any order"
             lines.append(f"browsed = {opening}")
             if positions := [position for owner, position in readable if owner == part]:
                 lines.append(f"on_page {'+=' if number else '='} [{image} for i in {positions}]")
@@ -139,12 +139,11 @@ class DatasetBrowser(Explorer):
         if readable:
             names = [str(shelf.names[part][position]) for part, position in readable]
             lines.append(f"viz.grid(on_page, {names}, columns={COLUMNS})")
-        body = "\n".join(lines)
-        used = [name for name in ("explore", "samples", "transforms", "viz") if f"{name}." in body]
-        imports = ["import ndkit.dataset as ds"]
-        imports += [f"from ndkit import {', '.join(used)}"] if used else []
+        imports = ["import ndkit.dataset as ds"] if "ds." in "".join(lines) else []
+        imports += ["from ndkit import explore, samples, transforms, viz"]
         imports += ["from ndkit.dataset import fitting"] if fit != "as is" else []
-        return "\n".join([*imports, "", body])
+        body = "\n".join([*imports, "", *lines])
+        return self.as_function(body, "on_page" if readable else "browsed")
 
     @property
     def dataset(self) -> Source:

@@ -42,7 +42,7 @@ class LoaderExplorer(Explorer):
     css = charts.CSS
 
     def __init__(self, data: object = None) -> None:
-        self._records = Records(data)
+        self.data, self._records = data, Records(data)
         self.presets = presets_for(self._records)
         self._measured: dict[tuple[int, ...], Timings] = {}
         self.batch: DataBatch | None = None
@@ -93,7 +93,7 @@ class LoaderExplorer(Explorer):
     def code(self) -> str:
         arguments = [f"    {name}={value!r}," for name, value in self._arguments(True).items()]
         packing = ["import ndkit.dataset as ds", "", *self._records.code]
-        return "\n".join(
+        body = "\n".join(
             [
                 "import ndkit as mx",
                 *(packing if self._records.code else []),
@@ -107,6 +107,7 @@ class LoaderExplorer(Explorer):
                 "        break",
             ]
         )
+        return self.as_function(body, "None" if self.batch is None else "shown")
 
     def _arguments(self, shown: bool = False) -> dict[str, Any]:
         state = self.state

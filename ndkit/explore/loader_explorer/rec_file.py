@@ -58,7 +58,7 @@ class Records:
             path = os.fspath(data)
             data, text = ds.load(path), f"ds.load({path!r})"
         else:
-            text = "data"
+            text = "mx.explore.LoaderExplorer.latest().data"
         if not isinstance(data, ds.Source):
             raise MXNetError(
                 "LoaderExplorer needs the path of a .rec, a folder or a packed file, or a dataset "

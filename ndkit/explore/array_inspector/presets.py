@@ -53,7 +53,7 @@ PRESETS = {
         y="x + nd.array([[5], [15], [25]])",
     ),
     "Mismatch": Preset(
-        "One number for each row, but shapes line up from the right, where 4 meets 3. Mend it by "
+        "One number for each row, but shapes line up from the right, where 4 meets 3. Fix it by "
         "typing .reshape(3, 1) at the end.",
         x=TABLE,
         y="x + nd.array([10, 20, 30])",

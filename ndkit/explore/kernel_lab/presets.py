@@ -18,7 +18,7 @@ PRESETS = {
         sigma=2.0,
     ),
     "Too bright": Preset(
-        "These weights add up to 2, so every flat area doubles. Press “Sum to 1” to mend it.",
+        "These weights add up to 2, so every flat area doubles. Press “Sum to 1” to fix it.",
         kind="Custom",
         weights=[[0, 0.25, 0], [0.25, 1, 0.25], [0, 0.25, 0]],
     ),

@@ -1,9 +1,12 @@
-"""The lessons that have a MY_FOLDER run on the reader's own, with their training cut short."""
+"""Lessons run on the reader's own pictures, and cell by cell again, with training cut short."""
 
 import json
+import re
 import shutil
 
+import numpy as np
 import pytest
+from PIL import Image
 
 from ndkit import samples
 from ndkit.course import lessons
@@ -22,18 +25,23 @@ LAYOUTS = {
 }
 
 
-def run(number, folder, before_cell=lambda source, names: None):
-    """Run a lesson's cells in this process, and give its variables."""
+def code_cells(number, own=None):
+    """A lesson's code, with `own` as its MY_FOLDER or MY_PICTURE."""
     path = lessons.find(lessons.bundled(), number)
-    names = {"__name__": "__main__"}
     for cell in json.loads(path.read_text("utf-8"))["cells"]:
         if cell["cell_type"] == "code":
-            source = "".join(cell["source"])
-            source = source.replace("MY_FOLDER = None", f"MY_FOLDER = {str(folder)!r}")
+            source = re.sub(r"^(MY_\w+) = None", rf"\1 = {own!r}", "".join(cell["source"]))
             for long, short in SHORTER.items():
                 source = source.replace(long, short)
-            before_cell(source, names)
-            exec(source, names)
+            yield source
+
+
+def run(number, own=None, before_cell=lambda source, names: None):
+    """Run a lesson's cells in this process, and give its variables."""
+    names = {"__name__": "__main__"}
+    for source in code_cells(number, own):
+        before_cell(source, names)
+        exec(source, names)
     return names
 
 
@@ -69,3 +77,17 @@ def test_a_messy_folder_runs_with_a_note(number, layout, tmp_path, monkeypatch, 
     printed = capsys.readouterr()
     assert "Note: Left out 2 of" in printed.out
     assert printed.err == ""
+
+
+@pytest.mark.lesson
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("shape", [(40, 60), (1, 1), (300, 3), (2, 200)])
+@pytest.mark.parametrize("number", ["04", "05"])
+def test_a_blank_or_very_narrow_picture_runs(number, shape, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Image.fromarray(np.full(shape, 128, np.uint8)).save("mine.png")
+    names = run(number, "mine.png")
+    if number == "04":
+        assert sorted(names["picture"].shape[:2])[1] <= 900
+    else:
+        assert np.isfinite(names["losses"]).all()

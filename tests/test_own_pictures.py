@@ -91,3 +91,17 @@ def test_a_blank_or_very_narrow_picture_runs(number, shape, tmp_path, monkeypatc
         assert sorted(names["picture"].shape[:2])[1] <= 900
     else:
         assert np.isfinite(names["losses"]).all()
+
+
+@pytest.mark.lesson
+@pytest.mark.parametrize("number", ["01", "02", "03", "06", "07"])
+def test_any_cell_can_be_run_again_after_the_last(number, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = run(number)
+    failed = []
+    for source in code_cells(number):
+        try:
+            exec(source, dict(names))
+        except Exception as error:
+            failed.append((source, error))
+    assert failed == []

@@ -16,6 +16,7 @@ from ndkit.grader.judge.verdict import is_alike
 ROOT = Path(__file__).parents[1]
 MASTERS = sorted(path.parent for path in ROOT.glob("exercises/*/questions.py"))
 BUNDLED = ROOT / "notebooks" / "exercises"
+STATISTICAL = ("augmentation", "pipelines")  # their random answers are drawn many times
 
 
 def drift(fresh, committed):
@@ -37,7 +38,13 @@ def drift(fresh, committed):
     return None
 
 
-@pytest.mark.parametrize("master", MASTERS, ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "master",
+    [
+        pytest.param(path, id=path.name, marks=[pytest.mark.slow] * (path.name in STATISTICAL))
+        for path in MASTERS
+    ],
+)
 def test_the_student_version_is_a_release_of_the_master(master, tmp_path):
     exercise, bundled = Exercise(master), BUNDLED / master.name
     fresh = release.release(exercise, tmp_path)

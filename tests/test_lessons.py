@@ -26,7 +26,14 @@ def run_cleanly(running, path, folder):
     return outputs
 
 
-@each_lesson
+# Lesson 11 trains 16 networks. test_own_pictures.py runs it with fewer steps.
+@pytest.mark.parametrize(
+    "path",
+    [
+        pytest.param(path, id=path.stem, marks=[pytest.mark.slow] * path.name.startswith("11"))
+        for path in lessons.lessons(COURSE)
+    ],
+)
 @pytest.mark.lesson
 def test_it_runs_and_each_explorer_leaves_a_still_picture(running, path, tmp_path):
     outputs = run_cleanly(running, path, tmp_path)

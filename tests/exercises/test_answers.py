@@ -27,7 +27,11 @@ from ndkit.grader.judge.plain_data import Tagged
 from ndkit.grader.judge.properties import PROPERTIES
 from ndkit.grader.judge.verdict import judge
 
-pytestmark = [pytest.mark.xdist_group("exercises"), pytest.mark.filterwarnings("ignore")]
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.xdist_group("exercises"),
+    pytest.mark.filterwarnings("ignore"),
+]
 
 BUNDLED = Path(__file__).parents[2] / "notebooks" / "exercises"
 SEEDS = int(os.environ.get("NDKIT_SEEDS", 0))  # set it to try that many on every question

@@ -19,7 +19,11 @@ from ndkit.grader.judge.calling import run
 from ndkit.grader.judge.compare import fingerprint
 from ndkit.grader.judge.criteria import Properties
 
-pytestmark = [pytest.mark.xdist_group("exercises"), pytest.mark.filterwarnings("ignore")]
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.xdist_group("exercises"),
+    pytest.mark.filterwarnings("ignore"),
+]
 
 EQUAL = tomllib.loads(Path(__file__).with_name("equal_mutants.toml").read_text(encoding="utf-8"))
 STEPS = 30_000  # turns of its loops after which a call counts as endless

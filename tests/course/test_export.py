@@ -120,6 +120,14 @@ def test_outputs_are_as_in_jupyterlab(lesson, export, course, site):
         assert files[name] == (course / name).read_bytes()
 
 
+@pytest.mark.timeout(120)  # a missed reply is awaited for ten minutes
+def test_no_reply_is_missed_while_an_output_widget_fills(lesson, export, site):
+    cell = "@interact(n=(1, 9))\ndef f(n):\n    print('twice', 2 * n)\n    display(n)"
+    lesson("00-a", "# Many", "from ipywidgets import interact", *[cell] * 40)
+    assert export().exit_code == 0
+    assert (site / "00-a.html").read_text("utf-8").count("twice 10") == 40
+
+
 def test_a_failing_lesson_is_named_in_one_line_and_leaves_the_old_site(lesson, export, site):
     lesson("00-a", "# 0. Fine")
     export()

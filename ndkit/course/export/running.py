@@ -3,6 +3,7 @@
 import logging
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
+from typing import Any
 
 import nbformat
 from nbclient import NotebookClient
@@ -37,6 +38,7 @@ def execute(path: Path) -> nbformat.NotebookNode:
     client.extra_arguments = ["--log-level=ERROR"]
     client.coalesce_streams = True
     client.log = logging.Logger(__name__, logging.CRITICAL)
+    client.on_notebook_start = lambda notebook: _notice_every_reply(client.kc)
     client.on_cell_execute = lambda cell, cell_index: begun.append(cell_index)
     try:
         return _run(client, path.parent)
@@ -47,6 +49,20 @@ def execute(path: Path) -> nbformat.NotebookNode:
     except DeadKernelError:
         cause = "Python ended, perhaps for lack of memory."
     raise MXNetError(f"{place(path, begun[-1], notebook.cells[begun[-1]].source)}: {cause}")
+
+
+def _notice_every_reply(connection: Any) -> None:
+    """For an Output widget, nbclient sends on the socket on which it awaits the cell's reply.
+    A send can use up ZeroMQ's one signal that the reply has come, so the wait lasts CELL_SECONDS.
+    Reading the socket's events after each send makes pyzmq look again."""
+    channel = connection.shell_channel
+    send = channel.send
+
+    def send_and_look(message: dict[str, Any]) -> None:
+        send(message)
+        _ = channel.socket.events
+
+    channel.send = send_and_look
 
 
 def _run(client: NotebookClient, folder: Path) -> nbformat.NotebookNode:

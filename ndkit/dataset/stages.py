@@ -110,6 +110,20 @@ def each(
     return ordered_map(work, zip(samples, streams, strict=False), workers)
 
 
+def in_runs(samples: Stream, most_bytes: int = 2**23) -> Stream:
+    """The same samples, made several at a time. One step on many pictures is quicker than every
+    step on each in turn, as the step's code stays in the processor's cache."""
+    run, held = [], 0
+    for sample in samples:
+        run.append(sample)
+        for value in sample.values:  # a crop may keep its whole picture alive
+            held += getattr(getattr(value, "base", None), "nbytes", getattr(value, "nbytes", 0))
+        if held >= most_bytes:
+            yield from run
+            run, held = [], 0
+    yield from run
+
+
 def side_by_side(streams: Sequence[Stream]) -> Stream:
     """Join the columns of several streams, until the shortest ends."""
     try:

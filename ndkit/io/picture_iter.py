@@ -12,6 +12,7 @@ import numpy as np
 
 from ndkit.arguments import Array, whole
 from ndkit.context import Context, cpu
+from ndkit.dataset import stages
 from ndkit.dataset.pipeline.batcher import Batcher, Job
 from ndkit.dataset.pipeline.sample import Stream
 from ndkit.dataset.pipeline.watching import timed
@@ -73,7 +74,7 @@ class Joiner:
 
     def __call__(self, job: Job, samples: Stream) -> DataBatch:
         data = self._blocks.take(self.data.shape, self.data.dtype)
-        for sample, place in zip(samples, data, strict=True):
+        for sample, place in zip(stages.in_runs(samples), data, strict=True):
             timed("batch", self.store, sample.values[0], place)
         label = self.labels[job.indices].astype(self.label.dtype).reshape(self.label.shape)
         return DataBatch(

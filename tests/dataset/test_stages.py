@@ -9,6 +9,8 @@ from PIL import Image
 
 import ndkit.dataset as ds
 from ndkit import MXNetError
+from ndkit.dataset import stages
+from ndkit.dataset.pipeline.sample import Sample
 
 
 def numbers(count=5, **options):
@@ -196,3 +198,16 @@ def test_mistakes_say_the_fix(mistake, message):
 def test_repr_reads_as_the_recipe():
     text = repr(numbers().shuffle().map(abs).batch(2))
     assert text == "<NumpySlicesDataset.shuffle().map(abs).batch(2): length 3, columns ['x']>"
+
+
+@pytest.mark.parametrize("cut", [np.s_[:], np.s_[:1]], ids=["whole", "crop"])
+def test_runs_keep_the_order_and_hold_only_so_many_bytes(cut):
+    made = []
+
+    def samples():
+        for number in range(10):
+            made.append(number)
+            yield Sample((np.full(100, number, np.uint8)[cut],), str(number))
+
+    seen = [(sample.values[0][0], len(made)) for sample in stages.in_runs(samples(), 400)]
+    assert seen == list(zip(range(10), [4] * 4 + [8] * 4 + [10] * 2, strict=True))

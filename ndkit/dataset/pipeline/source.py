@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ndkit.arguments import Array, argument_names, refuse_unknown, whole, worker_count
+from ndkit.dataset import stages
 from ndkit.dataset.pipeline.columns import Columns
 from ndkit.dataset.pipeline.dataset import Dataset
 from ndkit.dataset.pipeline.epochs import EpochCounter, Run
@@ -112,7 +113,9 @@ class Source(Dataset):
         return ordered_map(read, indices, self._workers)
 
     def _samples(self, run: Run) -> Stream:
-        return self._read_all(self._order(run) if run.only is None else run.only)
+        if run.only is None:
+            return self._read_all(self._order(run))
+        return stages.in_runs(self._read_all(run.only))
 
     def _mixed(self, run: Run, mix: Callable[[Iterable[Any]], Iterator[Any]]) -> Stream:
         # The same order as mixing the samples, but the buffer holds numbers instead of pictures.

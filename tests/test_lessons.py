@@ -26,11 +26,11 @@ def run_cleanly(running, path, folder):
     return outputs
 
 
-# Lesson 11 trains 16 networks. test_own_pictures.py runs it with fewer steps.
+# Lessons 9 to 11 take longest. test_own_pictures.py runs them with fewer steps.
 @pytest.mark.parametrize(
     "path",
     [
-        pytest.param(path, id=path.stem, marks=[pytest.mark.slow] * path.name.startswith("11"))
+        pytest.param(path, id=path.stem, marks=[pytest.mark.slow] * (9 <= int(path.name[:2]) <= 11))
         for path in lessons.lessons(COURSE)
     ],
 )

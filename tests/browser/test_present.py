@@ -153,7 +153,6 @@ def test_a_talk_from_the_keyboard_alone(page, address, driver, pixels):
     wait_until_stopped(page, address, kernel)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("topic", TOPICS, ids=lambda topic: topic.name)
 def test_every_preset_fits_the_projector(topic, page, address, driver, layout_faults):
     page.goto(at(address, topic.name))

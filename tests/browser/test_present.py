@@ -17,6 +17,8 @@ from ndkit.course.present.gate import opener
 from ndkit.course.present.topics import TOPICS
 from ndkit.formats import picture
 
+pytestmark = pytest.mark.slow
+
 SCROLLS = """() => {
   const { scrollWidth, scrollHeight } = document.documentElement;
   return scrollWidth > innerWidth || scrollHeight > innerHeight;

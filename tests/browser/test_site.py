@@ -2,10 +2,13 @@
 
 import shutil
 
+import pytest
 from click.testing import CliRunner
 
 from ndkit import samples
 from ndkit.cli import main
+
+pytestmark = pytest.mark.slow
 
 PROSE = (
     f"# The slope of $x^2$\n\n$${'x + ' * 60}1$$\n\nInline ${'x + ' * 60}1$\n\n"

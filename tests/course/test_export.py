@@ -277,6 +277,7 @@ def test_a_full_disk_leaves_the_site_as_it_was(lesson, export, course, site, unr
 
 @posix_only
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_stopping_takes_one_line_and_ends_the_kernel(lesson, course, site, number):
     lesson("00-a", "# Slow", "import os, time\nos.mkdir(str(os.getpid()))\ntime.sleep(500)")
     heed = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"

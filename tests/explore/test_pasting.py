@@ -57,6 +57,7 @@ def paste(explorer, names, lesson_names):
 
 
 @pytest.mark.parametrize(("lesson", "kind"), PLACES)
+@pytest.mark.slow
 def test_the_lesson_runs_on(lesson, kind):
     cells, names, pasted = code_cells(lesson), {"__name__": "__main__"}, []
     for cell in cells:

@@ -16,3 +16,15 @@ def test_last_batch_parts_and_timings(lab, driver, layout_faults):
     expect(page.locator(".nd-bars").first).to_contain_text("warp, crop")
     expect(page.locator(".nd-explorer")).to_contain_text("timed with 0 threads")
     assert layout_faults(page) == []
+
+
+def test_a_time_with_many_digits_fits(lab, driver, layout_faults):
+    page = lab(
+        "from ndkit import explore\n"
+        "loader = explore.LoaderExplorer()\n"
+        "loader.timings.stages.update(read=0.12340001)\n"
+        "loader.set(step_ms=100)",
+        "loader",
+    )
+    driver.expect(page.locator(".nd-bars").first).to_contain_text("≈0.1234")
+    assert layout_faults(page) == []

@@ -24,7 +24,8 @@ CSS = """
   text-align: center; white-space: nowrap; }
 .nd-parts .nd-mine { box-shadow: inset 0 0 0 2px var(--nd-accent); font-weight: 600;
   background: color-mix(in srgb, var(--nd-accent) 22%, var(--nd-page)); }
-.nd-bars { display: grid; grid-template-columns: 6.5em 1fr 3.8em; gap: 0 0.5em; align-items: center;
+.nd-bars { display: grid; grid-template-columns: 6.5em 1fr minmax(3.8em, max-content);
+  gap: 0 0.5em; align-items: center;
   font-size: 0.9em; line-height: 1.25; font-variant-numeric: tabular-nums; }
 .nd-bars i { height: 0.8em; min-width: 1px; border-radius: 0.15em; background: var(--nd-accent); }
 .nd-bars .nd-slowest { background: var(--nd-mark); }

@@ -22,7 +22,7 @@ MAX_FILE_BYTES = 2**30
 WHITE = (255, 255, 255)
 
 # Pillow knows many more formats, and starts other programs for some of them.
-_FORMATS = ("JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "PPM", "AVIF", "HEIF")
+_FORMATS = ("JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "PPM", "AVIF")
 _HEIC_BRANDS = (b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1")
 _MAX_JPEG_SIDE = 65_500
 _MODES = {1: "L", 3: "RGB", 4: "RGBA"}
@@ -140,7 +140,12 @@ def _open(data: bytes, name: str) -> Image.Image:
     """Read the header only, and refuse what is not a picture or is too large."""
     too_large = f"has over {MAX_PIXELS:,} pixels, the limit for one picture. Save a smaller copy."
     try:
-        image = Image.open(io.BytesIO(data), formats=[f for f in _FORMATS if f in Image.OPEN])
+        if _is_heic(data):
+            from pi_heif import HeifImageFile  # it turns the picture upright itself
+
+            image: Image.Image = HeifImageFile(io.BytesIO(data))
+        else:
+            image = Image.open(io.BytesIO(data), formats=[f for f in _FORMATS if f in Image.OPEN])
     except Image.DecompressionBombError as error:
         raise FormatError(f"{name} {too_large}") from error
     except UnidentifiedImageError:
@@ -152,8 +157,15 @@ def _open(data: bytes, name: str) -> Image.Image:
     return image
 
 
+def _is_heic(data: bytes) -> bool:
+    """The first box lists the file's brands. The last two of HEIC's are also AVIF's."""
+    brands = data[8:256][: int.from_bytes(data[:4], "big") - 8] if data[4:8] == b"ftyp" else b""
+    return brands[:4] in _HEIC_BRANDS and b"avif" not in brands and b"avis" not in brands
+
+
 def _damaged(name: str, error: Exception) -> FormatError:
-    return FormatError(f"{name} is damaged or cut short: {error}. Copy it again, or remove it.")
+    reason = str(error).strip()
+    return FormatError(f"{name} is damaged or cut short: {reason}. Copy it again, or remove it.")
 
 
 def _why_not_a_picture(data: bytes) -> str:
@@ -165,15 +177,9 @@ def _why_not_a_picture(data: bytes) -> str:
         return "is damaged or cut short in its first bytes. Copy it again, or remove it."
     if data[4:12] == b"ftypavif":
         return "is an AVIF picture, which this Pillow cannot read. Convert it to JPEG."
-    if data[4:8] == b"ftyp" and data[8:12] in _HEIC_BRANDS:
-        return (
-            "is a HEIC photo, whatever its name says. Convert it to JPEG: export it from Photos or "
-            "Preview, or run `magick photo.heic photo.jpg`. An iPhone takes JPEGs with Settings > "
-            "Camera > Formats > Most Compatible."
-        )
     return (
-        f"is not a readable JPEG, PNG, GIF, BMP, TIFF, WebP, AVIF or PNM picture: it starts with "
-        f"{data[:16]!r}. Convert it to JPEG or PNG, or remove it."
+        f"is not a readable JPEG, PNG, GIF, BMP, TIFF, WebP, HEIC, AVIF or PNM picture: it starts "
+        f"with {data[:16]!r}. Convert it to JPEG or PNG, or remove it."
     )
 
 

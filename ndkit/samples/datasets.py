@@ -77,10 +77,10 @@ def _messy_copy(clean: Path) -> Path:
         "train/cat/cut short.jpg": original("cat/19.jpg")[:1500],
         "train/cat/notes.txt": b"Not a picture.\n",
         "train/coffee/grey.jpeg": picture.encode(grey, "jpg", quality=80),
-        "train/rocket/IMG_0002.jpg": b"\0\0\0\x10ftypheic\0\0\0\0",  # how an iPhone's photo starts
+        "train/rocket/IMG_0002.jpg": b"<html>Not found</html>",  # a download that went wrong
         "test/cat/copy.jpg": original("cat/00.jpg"),
     }
-    root = clean.with_name("messy-folder")
+    root = clean.with_name("messy-sample")
     for name, data in files.items():
         if not (root / name).exists():
             with replacing(root / name) as temporary:

@@ -12,7 +12,7 @@ def test_dataset_browser(lab, driver, layout_faults):
     page.get_by_role("button", name="Problem files").click()
     expect(details).to_contain_text("same pixels")
     page.locator(".nd-gallery figure", has_text="IMG_0002").click()
-    expect(details).to_contain_text("is a HEIC photo")
+    expect(details).to_contain_text("is not a readable")
     assert layout_faults(page) == []
 
     page.get_by_role("button", name="Reset").click()

@@ -37,7 +37,7 @@ def test_a_bad_picture_stops_packing_unless_skipped(tmp_path):
     assert "cut short.jpg" in stopped.output and "--skip-unreadable" in stopped.output
     skipped = run(*command, "--skip-unreadable")
     assert skipped.exit_code == 0
-    assert "cut short.jpg" in skipped.output and "HEIC" in skipped.output
+    assert "cut short.jpg" in skipped.output and "<html>" in skipped.output
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ def test_problem_files():
     assert browser.gallery.labels == ["00.jpg", "cut short.jpg", "IMG_0002.jpg", "test: copy.jpg"]
     assert "same pixels as test" in browser.details.html
     browser.set(picked=2)
-    assert "HEIC" in browser.details.html
+    assert "&lt;html&gt;" in browser.details.html
     browser.set(class_name="coffee")
     assert "No problems" in browser.details.html
 

@@ -169,7 +169,7 @@ def test_a_truncated_file_is_named(tmp_path, format):
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (b"\0\0\0\x18ftypheic" + bytes(20), "HEIC.*Convert it to JPEG"),
+        (b"\0\0\0\x18ftypheic" + bytes(20), "damaged or cut short"),
         (b"", "empty"),
         (b"<!DOCTYPE html>", "DOCTYPE"),
         (b"%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 1 1\n", "not a readable"),

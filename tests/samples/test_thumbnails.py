@@ -77,7 +77,7 @@ def test_bad_files_are_left_out_with_a_note(capsys):
     train, test = samples.train_and_test(samples.folder(messy=True))
     printed = capsys.readouterr()
     assert (len(train), len(test), printed.err) == (37, 6, "")
-    assert "cut short.jpg is damaged" in printed.out and "HEIC" in printed.out
+    assert "cut short.jpg is damaged" in printed.out and "<html>" in printed.out
 
 
 @pytest.mark.parametrize("label", [10**9, 999_999, 2**40, -1])

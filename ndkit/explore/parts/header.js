@@ -9,7 +9,7 @@ const TEMPLATE = `<style></style>
     <button class="nd-button" data-key="c" title="Python for what is shown (C)">Copy as code</button>
     <button class="nd-button" data-key="r" title="Back to the start (R)">Reset</button>
     <button class="nd-button" data-key="g" title="All the explorers (G)">Gallery</button>
-    <input type="file" accept="image/*" hidden>
+    <input type="file" accept="image/*,.heic,.heif" hidden>
   </div>
   <div class="nd-presets"></div>
   <div class="nd-note" role="status"></div>

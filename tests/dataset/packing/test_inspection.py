@@ -27,7 +27,7 @@ def test_faults_are_found(tree):
     ]
     assert len(report.duplicates) == 2
     for words in (
-        "bad.jpg is a HEIC",
+        "bad.jpg is damaged",
         "x.txt: it is not a picture",
         "leak.png = ",
         "left out: loose.png",

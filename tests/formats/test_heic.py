@@ -54,7 +54,7 @@ def test_in_a_folder_under_any_name(packed, tmp_path):
         ds.pack(source, tmp_path / packed, progress=False)
         source = ds.load(tmp_path / packed)
     assert len(source) == 3
-    for pixels, _ in source.create_tuple_iterator(output_numpy=True):
+    for pixels, _ in source.create_tuple_iterator():
         assert_alike(pixels, upright(6))
 
 

@@ -15,4 +15,4 @@ dependencies:
   - pip
   - pip:
       - numpy<2
-      - .[mxnet]
+      - .[lab,mxnet]

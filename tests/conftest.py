@@ -11,6 +11,8 @@ from hypothesis import HealthCheck, settings
 
 from ndkit import context, rng
 
+collect_ignore = ["platforms"]  # .ci/platforms runs these
+
 settings.register_profile(
     "ndkit",
     derandomize=True,

@@ -1,7 +1,9 @@
 """Every lesson keeps the course's form, and runs from top to bottom."""
 
+import json
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -40,8 +42,9 @@ def test_it_runs_and_each_explorer_leaves_a_still_picture(running, path, tmp_pat
     widgets = [
         o.data for o in outputs if "application/vnd.jupyter.widget-view+json" in o.get("data", {})
     ]
-    stills = [data for data in widgets if any(kind.startswith("image/") for kind in data)]
-    assert bool(stills) == ("explore." in path.read_text("utf-8"))
+    assert bool(widgets) == ("explore." in path.read_text("utf-8"))
+    # Any other widget would say "model not found" when the lesson is opened again.
+    assert all(any(kind.startswith("image/") for kind in data) for data in widgets)
 
 
 @pytest.mark.lesson
@@ -62,3 +65,16 @@ def test_its_form(running, path):
 
 def test_there_is_no_gap_in_the_numbers():
     assert [int(path.name[:2]) for path in lessons.lessons(COURSE)] == list(range(14))
+
+
+@pytest.mark.lesson
+def test_lesson_3_uses_and_times_a_gpu_that_is_there(running, tmp_path):
+    lesson = running.read(lessons.find(COURSE, "3"))
+    shutil.copy(Path(__file__).with_name("fake_cupy.py"), tmp_path / "cupy.py")
+    (tmp_path / "3.ipynb").write_text(json.dumps(lesson), encoding="utf-8")
+    cells = running.execute(tmp_path / "3.ipynb").cells
+    printed = "".join(
+        output.get("text", "") for cell in cells for output in cell.get("outputs", [])
+    )
+    assert "y: gpu(0) " in printed and "gpu(0)\n  one at a time:" in printed
+    assert "40,000,000 bytes to gpu(0):" in printed and "no real GPU" not in printed

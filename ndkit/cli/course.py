@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from ndkit.cli.colab import check_colab, colab_option, install_option
 from ndkit.cli.signals import stopping_with
 from ndkit.course import lessons
 from ndkit.course.doctor import examine
@@ -54,10 +55,23 @@ def lab(copy_only: bool, fresh: str | None, arguments: tuple[str, ...]) -> None:
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="Your own edited copy of the lessons, as made by `ndkit lab`.",
 )
-def export(folder: Path, lesson: tuple[str, ...], course: Path | None) -> None:
-    """Run the lessons and write them into DIR as a site that reads offline."""
+@colab_option
+@install_option
+def export(
+    folder: Path, lesson: tuple[str, ...], course: Path | None, colab: bool, source: str | None
+) -> None:
+    """Run the lessons and write them into DIR as a site that reads offline.
+
+    With --colab, write the lessons and their exercises as notebooks instead.
+    """
+    from ndkit.course import colab as notebooks
     from ndkit.course.export import site
 
+    check_colab(colab, source)
+    if source:
+        count = notebooks.export(course or lessons.bundled(), folder, lesson, source, click.echo)
+        click.echo(f"Wrote {count} notebooks in {folder}. Each opens in Colab by itself.")
+        return
     with stopping_with("The export was stopped. It left no unfinished page."):
         site.export(course or lessons.bundled(), folder, lesson, click.echo)
     click.echo(f"Open {folder / 'index.html'} in a browser.")

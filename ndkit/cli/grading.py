@@ -9,6 +9,7 @@ from pathlib import Path
 
 import click
 
+from ndkit.cli.colab import check_colab, colab_option, install_option
 from ndkit.errors import MXNetError
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -67,6 +68,8 @@ def new_exercise(name: Path) -> None:
 @exercise_argument
 @out_option
 @click.option("--gradescope", is_flag=True, help="Write a Gradescope autograder instead.")
+@colab_option
+@install_option
 @seed_option
 @timeout_option
 @memory_option
@@ -80,6 +83,8 @@ def release(
     exercise: Path,
     out: Path,
     gradescope: bool,
+    colab: bool,
+    source: str | None,
     seed: int,
     timeout: float,
     memory: int | None,
@@ -87,12 +92,15 @@ def release(
     minutes: float | None,
 ) -> None:
     """Test the master in the folder EXERCISE, and write its student version."""
-    from ndkit.grader.authoring.release import release
+    from ndkit.grader.authoring.release import release, release_for_colab
     from ndkit.grader.classroom import gradescope as autograder
     from ndkit.grader.exercise import Exercise
     from ndkit.grader.sandbox import trial
     from ndkit.grader.sandbox.process import Limits
 
+    check_colab(colab, source)
+    if colab and gradescope:
+        raise click.UsageError("Give --colab or --gradescope, each with an --out of its own.")
     if minutes and not gradescope:
         raise click.UsageError("--minutes goes with --gradescope.")
     master = Exercise(exercise, seed)
@@ -105,6 +113,8 @@ def release(
     if gradescope:
         target = autograder.build(master, out, limits, minutes or autograder.MINUTES, level)
         click.echo(f"Wrote {target}. It holds the solutions: keep it private.")
+    elif source:
+        click.echo(f"Wrote {release_for_colab(master, out, source, limits)}. Hand out that file.")
     else:
         click.echo(f"Wrote {release(master, out, limits)} and its checks. Hand out all of {out}.")
 

@@ -12,6 +12,18 @@ def _beside(target: Path) -> Path:
     return target.with_name(f".ndkit-{secrets.token_hex(6)}.tmp")
 
 
+@contextmanager
+def _saying_why(target: Path) -> Iterator[None]:
+    """Windows cannot replace a file that is open, and its error names only the temporary one."""
+    try:
+        yield
+    except PermissionError as error:
+        raise PermissionError(
+            error.errno,
+            f"{target} is read-only, or open in another program. Close it, and run this again",
+        ) from error
+
+
 class Drafts:
     """Files under temporary names. They take their own names all together, or not at all."""
 
@@ -34,9 +46,11 @@ class Drafts:
         try:
             for target in others:
                 if os.path.lexists(target):
-                    aside[target] = target.replace(_beside(target))
+                    with _saying_why(target):
+                        aside[target] = target.replace(_beside(target))
                 placed.append(self._drafts[target].replace(target))
-            self._drafts[last].replace(last)
+            with _saying_why(last):
+                self._drafts[last].replace(last)
         except BaseException:
             for target in placed:
                 target.unlink()
@@ -71,6 +85,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     temporary = _beside(target)
     try:
         yield temporary
-        temporary.replace(target)
+        with _saying_why(target):
+            temporary.replace(target)
     finally:
         temporary.unlink(missing_ok=True)

@@ -17,6 +17,9 @@ from ndkit.errors import FormatError
 MAX_BYTES = 200 * 2**20
 MAX_CODE = 2**20  # characters in all code cells
 SPAN = 40  # unindented lines that one statement of a broken cell may have
+# Round the code that sets Colab up. Colab shows the first line as a title, and hides the code.
+SETUP_BEGINS = '# @title Run this first: it sets ndkit up { display-mode: "form" }'
+SETUP_ENDS = "# The set-up ends here."
 
 # Cell magics whose body is ordinary Python. `%%capture name` sets a variable, and is left whole.
 _WRAPPER = re.compile(r"\A(\s*%%((time|timeit|prun)\b.*|capture( +--\S+)* *$))+", re.MULTILINE)
@@ -72,9 +75,18 @@ def parse(content: bytes, name: str) -> list[Cell]:
 
 def _cell(stored: dict[str, Any]) -> Cell:
     kind, source = stored["cell_type"], "".join(stored.get("source", ""))
-    source = source.replace("\r\n", "\n").encode(errors="replace").decode()
+    source = without_setup(source.replace("\r\n", "\n").encode(errors="replace").decode())
     own = (str(stored.get("id", "")), stored.get("attachments"))
     return Cell(kind, source, *own, _is_solution(stored.get("metadata")), _checks(stored))
+
+
+def without_setup(source: str) -> str:
+    """A cell with Colab's set-up blanked. Grading has ndkit and the files already."""
+    start = source.find(SETUP_BEGINS.partition("{")[0])  # Colab may rewrite the options
+    end = source.find(SETUP_ENDS, start)
+    if start < 0 or end < 0:
+        return source
+    return source[:start] + "\n" * source.count("\n", start, end) + source[end + len(SETUP_ENDS) :]
 
 
 def _is_solution(metadata: Any) -> bool:

@@ -52,6 +52,11 @@ OPEN_NOTEBOOK = """async ([path, theme]) => {
   app.shell.activateById(panel.id);
   while (app.shell.currentWidget !== panel) await pause();
 }"""
+CLOSE_NOTEBOOK = """async () => {
+  await notebook.context.save();
+  await notebook.sessionContext.shutdown();
+  notebook.dispose();
+}"""
 SET_CELLS = """(cells) => {
   const shared = notebook.model.sharedModel;
   const count = shared.cells.length;
@@ -245,11 +250,7 @@ class Lab:
 
     def reopen(self):
         """Save the notebook, stop its kernel, close it, and open it again."""
-        self.page.evaluate("""async () => {
-          await notebook.context.save();
-          await notebook.sessionContext.shutdown();
-          notebook.dispose();
-        }""")
+        self.page.evaluate(CLOSE_NOTEBOOK)
         self.page.evaluate(OPEN_NOTEBOOK, [NOTEBOOK, "JupyterLab Light"])
 
 

@@ -58,6 +58,7 @@ def test_the_browser_is_given_a_private_file_and_not_the_token(monkeypatch, caps
         opened.wait()
         Path(app.connection_dir).rmdir()
 
+    monkeypatch.setattr(server, "_check_encryption", lambda: None)  # no kernel is started
     monkeypatch.setattr(webbrowser, "open", open_browser)
     monkeypatch.setattr(server._Presenter, "listen", listen)
     monkeypatch.setenv("JUPYTER_PATH", "")
@@ -68,6 +69,12 @@ def test_the_browser_is_given_a_private_file_and_not_the_token(monkeypatch, caps
     assert printed[0] in seen["text"] and printed[1] not in seen["address"]
     assert os.name == "nt" or not seen["mode"] & 0o077
     assert seen["settings"]["ws_ping_interval"] == 0  # so no late answer to a ping closes a socket
+
+
+def test_a_kernel_that_cannot_encrypt_is_refused(monkeypatch):
+    monkeypatch.setattr(server, "get_kernel_dict", lambda: {"metadata": {"debugger": True}})
+    result = CliRunner().invoke(main, ["present", "--no-browser"])
+    assert result.exit_code == 1 and 'pip install "ipykernel>=7.4"' in result.output
 
 
 def test_a_page_falls_back_to_its_example_and_says_so(tmp_path):

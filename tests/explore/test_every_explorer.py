@@ -75,13 +75,18 @@ def test_a_preset_s_note_is_shown_until_a_setting_changes(explorer):
             assert (header.note == explorer.hint) == (explorer.state != before), widget
 
 
+def open_widgets():
+    widget = ipywidgets.widgets.widget
+    return widget._instances if hasattr(widget, "_instances") else widget.Widget.widgets  # 8, or 7
+
+
 def test_closing_it_frees_every_widget_that_it_ever_made(built):
-    before = set(ipywidgets.widgets.widget._instances)
+    before = set(open_widgets())
     explorer = type(built)()
     for name in list(explorer.presets)[:3]:
         explorer.preset(name)
     explorer.close()
-    assert set(ipywidgets.widgets.widget._instances) == before
+    assert set(open_widgets()) == before
     explorer = weakref.ref(explorer)
     gc.collect()
     assert explorer() is None
@@ -93,7 +98,7 @@ def test_changing_the_studio_s_presets_leaves_no_widgets_behind():
         for name in studio.presets:
             studio.preset(name)
             studio.set(selected=9)
-        counts.append(len(ipywidgets.widgets.widget._instances))
+        counts.append(len(open_widgets()))
     assert counts[0] == counts[1]
 
 

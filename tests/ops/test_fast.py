@@ -1,5 +1,7 @@
 """The tuned convolution and pooling give the plain ones' values and gradients."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -74,3 +76,13 @@ def test_a_batch_whose_pictures_lie_whole_pages_apart():
         lambda x: plain.pooling(x, (2, 2), stride=(2, 2)),
         whole_numbers(None, (17, 2, 16, 16)),
     )
+
+
+@pytest.mark.parametrize(("asked", "threads"), [("", 8), ("1", 1), ("3", 3)])
+def test_a_mac_uses_its_cores_though_its_blas_is_unseen(asked, threads, monkeypatch):
+    monkeypatch.setattr(cores.ThreadpoolController, "info", lambda _: [])
+    monkeypatch.setattr(cores, "sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr(cores.os, "cpu_count", lambda: 8)
+    monkeypatch.setenv("OMP_NUM_THREADS", asked)
+    monkeypatch.delenv("VECLIB_MAXIMUM_THREADS", raising=False)
+    assert cores._blas.__wrapped__()[1] == threads

@@ -17,11 +17,11 @@ from ndkit.grader import markers, notebook
 
 def export(course: Path, out: Path, only: Sequence[str], say: Callable[[str], None]) -> None:
     """With `only`, the site keeps its other lessons. Without, it has just those of `course`."""
-    taught = {_address(path, course): path for path in _chosen(course, only, say)}
+    taught = {_address(path, course): path for path in chosen(course, only, say)}
     # Exercises come from the package, so that answers in a course folder are never published.
     practice = {_address(p, lessons.bundled()): p for p in lessons.exercises(lessons.bundled())}
     for path in taught.values():
-        _refuse_solutions(path)
+        refuse_solutions(path)
     _earlier_bodies(out, {*taught, *practice})  # a refusal should not wait for the lessons to run
 
     bodies, files = {}, dict[str, Path]()
@@ -47,20 +47,21 @@ def _address(path: Path, course: Path) -> str:
     return path.relative_to(course).with_suffix(".html").as_posix()
 
 
-def _chosen(course: Path, only: Sequence[str], say: Callable[[str], None]) -> list[Path]:
+def chosen(course: Path, only: Sequence[str], say: Callable[[str], None]) -> list[Path]:
+    """The lessons that `only` names, or else all."""
     if not lessons.lessons(course):
         raise MXNetError(f"Found no lessons, such as 00-welcome.ipynb, to export from {course}.")
     if not only:
         for path in lessons.copies(course):
             say(f"Note: {path.name} is a second copy, and is left out. Rename it to publish it.")
         return lessons.lessons(course)
-    chosen = sorted({lessons.find(course, name) for name in only})
-    if exercise := next((path for path in chosen if path.parent != course), None):
+    named = sorted({lessons.find(course, name) for name in only})
+    if exercise := next((path for path in named if path.parent != course), None):
         raise MXNetError(f"{exercise.stem} is an exercise. Give a lesson's number.")
-    return chosen
+    return named
 
 
-def _refuse_solutions(path: Path) -> None:
+def refuse_solutions(path: Path) -> None:
     for index, cell in enumerate(notebook.read(path)):
         if markers.is_marked(cell):
             raise MXNetError(

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import sys
 import tempfile
 import threading
 import webbrowser
@@ -11,6 +12,7 @@ from typing import Any
 
 import jinja2
 import nbformat
+from ipykernel.kernelspec import get_kernel_dict
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_server.base.handlers import JupyterHandler
 from tornado.ioloop import IOLoop
@@ -24,7 +26,7 @@ from ndkit.course.present.gate import gate, opener
 from ndkit.course.present.kernels import Kernels, Loading, Watching
 from ndkit.course.present.topics import TOPICS, Topic
 from ndkit.dataset.sources.listing import Listing
-from ndkit.errors import FormatError
+from ndkit.errors import FormatError, MXNetError
 from ndkit.formats import picture as pictures
 
 HERE = Path(__file__).parent
@@ -34,6 +36,7 @@ def present(
     topic: Topic | None, paths: dict[str, str], *, dark: bool, port: int, open_browser: bool
 ) -> None:
     """Serve the gallery until interrupted. `paths` comes from `own_data`."""
+    _check_encryption()
     # Voila finds the page template in voila/templates/ under a folder on this path.
     search = [str(HERE), os.environ.get("JUPYTER_PATH")]
     os.environ["JUPYTER_PATH"] = os.pathsep.join(filter(None, search))
@@ -66,6 +69,16 @@ def present(
         app.initialize([])
         app.first_page, app.shows_browser = topic.name if topic else "", open_browser
         app.start()
+
+
+def _check_encryption() -> None:
+    """An older Jupyter would ignore the setting that asks for it."""
+    kinds = get_kernel_dict().get("metadata", {}).get("supported_encryption", ())
+    if "curve" not in kinds or not hasattr(Kernels, "transport_encryption"):
+        raise MXNetError(
+            "This Jupyter cannot keep a talk's pictures from other accounts on the computer. Run: "
+            f'"{sys.executable}" -m pip install "ipykernel>=7.4" "jupyter-server>=2.20"'
+        )
 
 
 def own_data(picture: Path | None, folder: Path | None) -> dict[str, str]:

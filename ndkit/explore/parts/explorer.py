@@ -316,8 +316,13 @@ class Explorer(ipywidgets.Box):
             upload_limit=uploads.MAX_UPLOAD_BYTES if has_upload else 0,
         )
 
+    def _view(self) -> dict[str, Any]:
+        """What tells a page to draw this widget. ipywidgets 7 has no method that returns it."""
+        view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
+        return {"text/plain": repr(self), "application/vnd.jupyter.widget-view+json": view}
+
     def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, Any]:
-        bundle, still = super()._repr_mimebundle_(**kwargs), self.still()
+        bundle, still = self._view(), self.still()
         if isinstance(still, str):
             return bundle | {"image/svg+xml": still}
         return bundle | {"image/png": base64.b64encode(pictures.encode(still)).decode()}
@@ -327,7 +332,7 @@ class Explorer(ipywidgets.Box):
             print(f"This {type(self).__name__} has been closed. Run the cell that opens it.")
             return
         if "nd-presenting" in self._dom_classes:  # such a page is never saved
-            display(super()._repr_mimebundle_(), raw=True)
+            display(self._view(), raw=True)
             return
         bundle = self._repr_mimebundle_()
         source = f"data:image/png;base64,{bundle.get('image/png')}"

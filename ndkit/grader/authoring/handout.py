@@ -44,7 +44,8 @@ def notebook_text(cells: list[Cell], data: Mapping[str, Path] | None = None) -> 
 
 
 def _digest(cells: list[Cell]) -> str:
-    return hashlib.sha256(json.dumps([cell.source for cell in cells]).encode()).hexdigest()[:16]
+    sources = [notebook.without_setup(cell.source) for cell in cells]
+    return hashlib.sha256(json.dumps(sources).encode()).hexdigest()[:16]
 
 
 def _file_digest(path: Path) -> str:
@@ -74,12 +75,7 @@ def check(exercise: Exercise, out: Path) -> list[Path]:
             f"{out} holds the master, so it cannot be handed out. Choose another --out."
         )
     target, checks = out / exercise.master.name, out / (exercise.name + keys.SUFFIX)
-    earlier = _earlier_data(target)
-    if earlier is None:
-        raise MXNetError(
-            f"{target} exists and is not an untouched release, so it may hold someone's work. "
-            "Move it, or choose another --out."
-        )
+    earlier = check_untouched(target, "choose another --out")
     data = {out / name: _file_digest(path) for name, path in exercise.data_files.items()}
     there = {path: _file_digest(path) for path in out.glob("data/**/*") if path.is_file()}
     own = {path for path, digest in there.items() if digest in (data.get(path), earlier.get(path))}
@@ -99,8 +95,8 @@ def check(exercise: Exercise, out: Path) -> list[Path]:
     return sorted(own - set(data))
 
 
-def _earlier_data(path: Path) -> dict[Path, str] | None:
-    """The data's digests in the release at `path`, or None if something else is there."""
+def check_untouched(path: Path, way_on: str) -> dict[Path, str]:
+    """Refuse unless `path` is free, or as a release wrote it. Returns that one's data's digests."""
     if not path.exists():
         return {}
     with suppress(FormatError, OSError, LookupError, TypeError, AttributeError):
@@ -108,7 +104,10 @@ def _earlier_data(path: Path) -> dict[Path, str] | None:
         own = json.loads(path.read_bytes())["metadata"]["ndkit"]
         if own["digest"] == _digest(cells) and not any(map(markers.is_marked, cells)):
             return {path.parent / name: digest for name, digest in own.get("data", {}).items()}
-    return None
+    raise MXNetError(
+        f"{path} exists and is not an untouched release, so it may hold someone's work. "
+        f"Move it, or {way_on}."
+    )
 
 
 def _are_checks(path: Path) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ndkit.errors import MXNetError
+from ndkit.grader import standalone
 from ndkit.grader.authoring import handout
 from ndkit.grader.authoring.handout import notebook_text
 from ndkit.grader.authoring.leaks import Leaks
@@ -31,6 +32,17 @@ def release(exercise: Exercise, out: Path, limits: Limits | None = None) -> Path
     handout.write_together(out, texts | exercise.data_files)
     for path in stale:
         path.unlink()
+    return out / exercise.master.name
+
+
+def release_for_colab(exercise: Exercise, out: Path, source: str, limits: Limits) -> Path:
+    """Write one notebook, which holds the checks and data and installs ndkit from `source`."""
+    standalone.check_source(source)
+    prove(exercise, limits)
+    handout.check(exercise, out)
+    files = {exercise.name + keys.SUFFIX: keys.dumps(exercise.keys), **exercise.data_files}
+    cells = standalone.cells(exercise.blank.cells, exercise.data_files, files, source)
+    handout.write_together(out, {exercise.master.name: notebook_text(cells)})
     return out / exercise.master.name
 
 

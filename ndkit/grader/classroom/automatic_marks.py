@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ndkit.errors import FormatError
-from ndkit.grader import notebook
+from ndkit.grader import notebook, standalone
 from ndkit.grader.classroom import archives, digests, submissions, writings
 from ndkit.grader.classroom.records import Answer, Record
 from ndkit.grader.classroom.submissions import Files
@@ -39,6 +39,10 @@ def grade_files(
         with TemporaryDirectory(prefix="ndkit-") as scratch:
             inside = _unzipped(files, Path(scratch), encoding, unread)
             notebooks, damaged = _read_notebooks(inside)
+            for name, cells in notebooks.items():
+                notebooks[name] = standalone.as_given(
+                    cells, exercise.blank.cells, exercise.data_files
+                )
             record = _grade(exercise, inside, notebooks, damaged, unread, limits, fresh_cases)
             record.work = _work(inside, notebooks, damaged)
             return record

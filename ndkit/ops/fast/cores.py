@@ -7,6 +7,8 @@ and convolution shares out whole strips, for which threads meet only once.
 """
 
 import functools
+import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -30,7 +32,11 @@ def _blas() -> tuple[ThreadpoolController, int]:
     """The BLAS library, and how many threads it may use (OMP_NUM_THREADS sets that)."""
     blas = ThreadpoolController().select(user_api="blas")
     # OpenCV may have loaded a second, single-threaded BLAS beside NumPy's, hence the max.
-    return blas, max((library["num_threads"] for library in blas.info()), default=1)
+    threads = max((library["num_threads"] for library in blas.info()), default=1)
+    if sys.platform == "darwin" and threads == 1:  # threadpoolctl does not see Apple's Accelerate
+        asked = os.environ.get("VECLIB_MAXIMUM_THREADS") or os.environ.get("OMP_NUM_THREADS", "")
+        threads = int(asked) if asked.isdecimal() else os.cpu_count() or 1
+    return blas, threads
 
 
 _limiting = threading.Lock()

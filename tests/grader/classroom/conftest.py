@@ -1,6 +1,7 @@
 import csv
 import html
 import shutil
+import sys
 import zipfile
 from dataclasses import replace
 
@@ -92,10 +93,11 @@ def markings():
 
 
 @pytest.fixture
-def course(tmp_path, flips, ndkit, markings, confinement, monkeypatch):
+def course(tmp_path, flips, ndkit, markings, request, monkeypatch):
     """To save time, the same code is run against the same keys only once in all these tests,
     and so is the confinement's trial."""
     mark_cells = automatic_marks.mark_cells
+    confinement = "process" if sys.platform == "win32" else request.getfixturevalue("confinement")
 
     def remembered(exercise, cells, limits, files, fresh_cases):
         code = [cell.source for cell in cells if cell.kind == "code"]
@@ -107,5 +109,7 @@ def course(tmp_path, flips, ndkit, markings, confinement, monkeypatch):
         return replace(markings[key], flags=list(markings[key].flags))
 
     monkeypatch.setattr(automatic_marks, "mark_cells", remembered)
-    monkeypatch.setattr(trial, "confined", lambda limits, _: replace(limits, isolation=confinement))
+    monkeypatch.setattr(
+        trial, "confined", lambda limits, *_: replace(limits, isolation=confinement)
+    )
     return Course(tmp_path, flips, ndkit)

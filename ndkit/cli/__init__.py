@@ -2,6 +2,7 @@
 
 import io
 import sys
+import warnings
 
 import click
 
@@ -25,6 +26,8 @@ def main() -> None:
     """Teach how images become tensors, get filtered, loaded and augmented."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name such as 猫 may not fit a pipe's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
+    # On Windows, pyzmq says this whenever a kernel is started, and then works as it should.
+    warnings.filterwarnings("ignore", "Proactor event loop does not implement add_reader")
 
 
 for _module in (course, data, grading, present):

@@ -2,12 +2,15 @@
 
 import os
 import signal
+import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from importlib import metadata
 from pathlib import Path
 
 import click
+from packaging.version import Version
 
 from ndkit.cli.colab import check_colab, colab_option, install_option
 from ndkit.errors import MXNetError
@@ -51,6 +54,16 @@ def _encoding(_: click.Context, __: click.Parameter, name: str | None) -> str | 
             f"{name!r} is not an encoding of names. Try gbk or cp850."
         ) from None
     return name
+
+
+def _check_ipython() -> None:
+    """Colab's old one runs the lessons, but not a student's `x = !ls` or %autoreload."""
+    version = metadata.version("ipython")
+    if Version(version) < Version("8.20"):
+        raise MXNetError(
+            f"IPython {version} would fail on some right answers. Grade outside Colab, after: "
+            f'"{sys.executable}" -m pip install "ipython>=8.20"'
+        )
 
 
 @click.command("new-exercise")
@@ -168,6 +181,7 @@ def grade(
 
     if column and not gradebook:
         raise click.UsageError("--column names a column of the file given with --gradebook.")
+    _check_ipython()
     hidden = [path.resolve() for path in (exercise, submissions, out, gradebook) if path]
     limits = Limits(timeout, memory or MEMORY, hidden=hidden)
     with ThreadPoolExecutor(1) as pool:  # the trial runs while the rest is loaded

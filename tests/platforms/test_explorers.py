@@ -42,7 +42,7 @@ def assert_changes(front, fronts, action, what):
 
 
 def drag(front):
-    """The first slider, or else the scrub bar from its start to its middle."""
+    """The first slider, or else the scrub bar. An explorer with neither gets a press on a cell."""
     moves = ActionChains(front.browser, duration=60)
     if handles := front.all(HANDLES):
         is_at_the_end = front.call(
@@ -52,6 +52,9 @@ def drag(front):
         )
         moves.click_and_hold(handles[0])
         step = -20 if is_at_the_end else 20
+    elif not front.all(".nd-stepper"):
+        moves.click_and_hold(front.all(".nd-panel[tabindex] [data-pick]")[1])
+        step = 1
     else:
         bar = front.one(".nd-stepper input")
         moves.move_to_element_with_offset(bar, 8 - bar.rect["width"] // 2, 0).click_and_hold()

@@ -1,4 +1,4 @@
-"""The teachers' page's JupyterHub, with two users. Only the logins and the accounts are stand-ins."""
+"""The teachers' page's JupyterHub, with two users. Only logins and accounts are stand-ins."""
 
 import os
 import re

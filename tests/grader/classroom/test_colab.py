@@ -152,3 +152,9 @@ def test_refusals_write_nothing(options, message, master, ndkit, tmp_path, monke
     status = 2 if message.startswith("--") else 1
     assert message in ndkit("release", master, "--out", tmp_path / "h", *options, status=status)
     assert not (tmp_path / "h").exists()
+
+
+def test_colabs_own_ipython_is_not_trusted_to_grade(course, monkeypatch):
+    monkeypatch.setattr(importlib.metadata, "version", lambda name: "7.34.0")
+    assert '"ipython>=8.20"' in course.grade({"ash.ipynb": course.work()}, status=1)
+    assert not course.out.exists()

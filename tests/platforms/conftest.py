@@ -48,6 +48,12 @@ def browser():
         yield it
 
 
+@pytest.fixture(autouse=True)
+def last_screen(browser, fronts, request):
+    yield
+    fronts.screenshot(browser, f"after-{request.node.name}")
+
+
 @pytest.fixture(scope="session")
 def lab_options(driver, tmp_path_factory):
     """What lets a test drive JupyterLab, and keeps it from the network."""

@@ -55,7 +55,7 @@ class Front:
 
     def all(self, selector):
         """Those that are on show."""
-        shown = "(s) => [...document.querySelectorAll(s)].filter((el) => el.offsetParent)"
+        shown = "(s) => [...document.querySelectorAll(s)].filter((el) => el.getClientRects()[0])"
         return self.call(shown, selector)
 
     def one(self, selector):
@@ -91,6 +91,9 @@ class Classic(Front):
         ready = "() => Boolean(window.Jupyter?.notebook?.kernel?.widget_manager?.comm_manager)"
         until(lambda: self.call(ready), "the classic notebook")
         until(lambda: self.call("() => Jupyter.notebook.kernel.is_connected()"), "its kernel")
+        until(
+            lambda: self.call("() => require.s.contexts._.config.map['*'].anywidget"), "anywidget"
+        )
 
     def open(self, *sources):
         self.call(

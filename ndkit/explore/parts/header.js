@@ -23,6 +23,8 @@ const TEMPLATE = `<style></style>
   </div>`;
 
 const TEXT = "textarea, [contenteditable=true], input[type=text], input[type=number]";
+// ipywidgets 8 and 7 have their own sliders.
+const MOVERS = "select, input[type=range], input[type=radio], .noUi-handle, .ui-slider-handle";
 const MOVES = /^(Arrow.*|Home|End)$/;
 const EDITS = /^([acvxyz]|Arrow.*|Home|End|Backspace|Delete|Insert)$/i; // with Ctrl or Command
 
@@ -30,9 +32,7 @@ const EDITS = /^([acvxyz]|Arrow.*|Home|End|Backspace|Delete|Insert)$/i; // with 
 function isTaken({ target, key }) {
   if (key === "Escape") return false;
   if (target.matches(TEXT)) return true;
-  if (MOVES.test(key)) {
-    return target.matches("select, input[type=range], input[type=radio], .noUi-handle");
-  }
+  if (MOVES.test(key)) return target.matches(MOVERS);
   if (!target.matches("select")) return false;
   // In a menu, typing goes to an entry.
   return !/\d/.test(key) || [...target.options].some(({ text }) => text.trim().startsWith(key));
@@ -155,7 +155,8 @@ function render({ model, el }) {
   let isTyping = false;
   function pressShortcut(event, root) {
     const { target, key } = event;
-    if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.defaultPrevented && key !== "Escape") return; // the classic notebook stops every Esc
     if (key === "Escape" || (MOVES.test(key) && !target.matches(TEXT))) isTyping = false;
     if (key === "Escape" && target.matches(TEXT)) return root.focus({ preventScroll: true });
     if (isTaken(event) || isTyping) return;

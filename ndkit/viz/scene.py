@@ -153,7 +153,8 @@ class Scene:
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}" height="{height:.0f}" '
             f'viewBox="{left:.0f} {top:.0f} {width:.0f} {height:.0f}" role="img" '
-            f'aria-label="{escape(self.description)}" font-family="system-ui,sans-serif">'
+            f'aria-label="{escape(self.description)}" font-family="system-ui,sans-serif" '
+            'text-rendering="geometricPrecision">'  # or WebKit rounds each letter's width up
             f"{''.join(shape.svg() for shape in shapes)}</svg>"
         )
 

@@ -70,7 +70,7 @@ def lab_options(driver, tmp_path_factory):
     ]
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def front(browser, driver, fronts, lab_options, tmp_path_factory):
     """An open notebook: in the classic notebook with ipywidgets 7, and else in JupyterLab."""
     home = tmp_path_factory.mktemp("jupyter")
@@ -86,3 +86,4 @@ def front(browser, driver, fronts, lab_options, tmp_path_factory):
         browser.get(f"{address}/{page}?token=test")
         yield (fronts.Classic if is_classic else fronts.Lab)(browser, driver, "scratch.ipynb")
         browser.execute_script("window.onbeforeunload = null")
+        browser.get("about:blank")

@@ -15,6 +15,10 @@ RESULTS = """() => [...document.querySelectorAll(".nd-body :is(canvas, .nd-panel
   const { top, bottom, left, right } = el.getBoundingClientRect();
   return [top, bottom, left, right].map((edge) => Math.round(edge * devicePixelRatio));
 })"""
+CUT_OFF = """() => [...document.querySelectorAll(".nd-body svg text")].filter((text) => {
+  const [inner, outer] = [text, text.ownerSVGElement].map((el) => el.getBoundingClientRect());
+  return inner.left < outer.left - 1 || inner.right > outer.right + 1;
+}).map((text) => text.textContent)"""
 HANDLES = ".nd-explorer :is(.noUi-handle, .ui-slider-handle)"
 
 
@@ -79,6 +83,7 @@ def test_it_works(name, front, fronts, driver):
     assert_changes(front, fronts, lambda: drag(front), "a drag")
     fronts.screenshot(front.browser, name)
     assert front.call(driver.LAYOUT_FAULTS, front.one(".nd-stage")) == []
+    assert front.call(CUT_OFF) == [] and front.call("() => `${getSelection()}`") == ""
 
     front.one(".nd-title").click()
     assert_changes(front, fronts, lambda: press(front, "2"), "the key 2")
@@ -120,3 +125,16 @@ def test_a_saved_notebook_shows_stills_and_no_error(front, fronts):
     assert len(front.all("img[src^='data:image/png']")) == 1
     text = front.text().lower()
     assert [words for words in ("not found", "error", "loading widget") if words in text] == []
+
+
+def test_an_explorer_whose_scripts_load_too_slowly_still_works(front, fronts, driver):
+    front.call(f"() => {driver.LOAD_SLOWLY}")
+    try:
+        front.open("from ndkit import explore\nshown = explore.KernelLab()\nshown")
+        front.one(".nd-header .nd-title").click()
+    finally:
+        front.call("() => { AbortSignal.timeout = realTimeout; }")
+    assert front.call("() => tooSlow")
+    assert_changes(front, fronts, lambda: press(front, "2"), "the key 2")
+    front.one(".nd-presets button:nth-child(2)[aria-pressed=true]")
+    front.run("shown.close()")

@@ -32,12 +32,6 @@ def test_fractions_powers_and_indices_stand_in_their_places(browser, fronts, tmp
     body = "<h1>Formulas</h1>" + "".join(sorted(blocks, key=lambda p: -p.count("</m")))
     for address, text in pages.render({"00-formulas.html": body}):
         (tmp_path / address).write_text(text, encoding="utf-8")
-    first = browser.current_window_handle
-    browser.switch_to.new_window("tab")
-    try:
-        browser.get((tmp_path / "00-formulas.html").as_uri())
-        fronts.screenshot(browser, "formulas")
-        assert browser.execute_script(FAULTS) == []
-    finally:
-        browser.close()
-        browser.switch_to.window(first)
+    browser.get((tmp_path / "00-formulas.html").as_uri())
+    fronts.screenshot(browser, "formulas")
+    assert browser.execute_script(FAULTS) == []

@@ -7,6 +7,8 @@ function initialize({ model }) {
   widget?._handle_comm_msg?.({ content: { data: {} } }).catch(() => {
     const receive = Object.getPrototypeOf(widget.constructor).prototype._handle_comm_msg;
     widget.comm?.on_msg(receive.bind(widget));
+    const queues = widget.comm?.kernel?.comm_manager?.comms; // the classic notebook's has jammed
+    if (queues) queues[widget.model_id] = Promise.resolve(widget.comm);
     widget.comm?.send({ method: "request_state" }, {});
   });
 }

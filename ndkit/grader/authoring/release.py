@@ -40,8 +40,8 @@ def release_for_colab(exercise: Exercise, out: Path, source: str, limits: Limits
     standalone.check_source(source)
     prove(exercise, limits)
     handout.check(exercise, out)
-    files = {exercise.name + keys.SUFFIX: keys.dumps(exercise.keys), **exercise.data_files}
-    cells = standalone.cells(exercise.blank.cells, exercise.data_files, files, source)
+    checks, data = {exercise.name + keys.SUFFIX: keys.dumps(exercise.keys)}, exercise.data_files
+    cells = standalone.cells(exercise.blank.cells, data, checks | data, source)
     handout.write_together(out, {exercise.master.name: notebook_text(cells)})
     return out / exercise.master.name
 

@@ -1,4 +1,4 @@
-"""run.py, with no network. tests/platforms/test_first_start.py makes a whole install."""
+"""run.py, with no network. `.ci/platforms start wine` makes whole installs."""
 
 import importlib.util
 import os

@@ -1,3 +1,4 @@
+import os
 import re
 
 import numpy as np
@@ -25,11 +26,12 @@ def explorer(shared):
 @pytest.fixture
 def tiny_rec(tmp_path):
     """Three small records with two labels each, and no .idx."""
-    with recordio.MXRecordIO(tmp_path / "it's <mine>.rec", "w") as file:
+    path = tmp_path / ("it's &lt;mine.rec" if os.name == "nt" else "it's <mine>.rec")
+    with recordio.MXRecordIO(path, "w") as file:
         for i in range(3):
             pixels = np.full((16, 20, 3), 50 * i, np.uint8)
             file.write(recordio.pack(recordio.IRHeader(0, [i, 0.5], i, 0), picture.encode(pixels)))
-    return tmp_path / "it's <mine>.rec"
+    return path
 
 
 def assert_code_reproduces(explorer):

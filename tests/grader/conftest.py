@@ -1,4 +1,5 @@
 import csv
+import sys
 import textwrap
 from pathlib import Path
 
@@ -67,6 +68,12 @@ def confinement(missing):
         return trial.confined(Limits()).isolation
     except trial.UnconfinedError as error:
         missing(str(error))
+
+
+@pytest.fixture(scope="session")
+def usual():
+    """The options that `grade` needs on this system."""
+    return ["--isolation", "process"] * (sys.platform == "win32")
 
 
 @pytest.fixture(scope="session")

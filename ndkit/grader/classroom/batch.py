@@ -1,6 +1,7 @@
 """Grading a class: from its download to marks, feedback and a report."""
 
 import sys
+import threading
 from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
@@ -151,6 +152,7 @@ class _Run:
         self, todo: Mapping[Who, Submission], bar: tqdm, is_retry: bool
     ) -> dict[Who, Submission]:
         """Returns the submissions that must be tried again. Nothing is saved of those."""
+        saving = threading.Lock()  # equal work has one file, and Windows lets one thread replace it
 
         def is_saved(who: Who) -> bool:
             files, unread = todo[who].files, todo[who].unread
@@ -159,7 +161,8 @@ class _Run:
             )
             if record.is_shaky and not is_retry:
                 return False
-            record.save(self.saved / self.roster.students[who].record)
+            with saving:
+                record.save(self.saved / self.roster.students[who].record)
             bar.update()
             return True
 

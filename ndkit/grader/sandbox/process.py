@@ -186,10 +186,11 @@ class Worker:
         if sys.platform != "win32":
             with contextlib.suppress(OSError):
                 os.killpg(self._process.pid, signal.SIGKILL)
-        for process in family + (self._strays() if may_stray else []):
-            with contextlib.suppress(psutil.Error):
-                process.kill()
+        _kill(family)
         self._process.wait()
+        for _ in range(5 * may_stray):  # a stray may start another just before it is killed
+            if not _kill(self._strays()):
+                break
         self._requests.put(b"")
         self._expected.release()
         _remove(self._scratch)
@@ -203,6 +204,14 @@ class Worker:
                 if is_new and process.environ().get(isolation.MARK) == str(self._scratch):
                     strays.append(process)
         return strays
+
+
+def _kill(processes: list[psutil.Process]) -> bool:
+    """Returns whether there were any."""
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            process.kill()
+    return bool(processes)
 
 
 def _remove(scratch: Path) -> None:

@@ -124,6 +124,7 @@ def main() -> None:
     pipe, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     for stream in (0, 1, 2):
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+    sys.stdin = os.fdopen(os.dup(0))  # as number 0, Windows would take it for a console
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(pipe, requests), daemon=True).start()
     _limit(int(sys.argv.pop()))

@@ -204,12 +204,12 @@ pytestmark = pytest.mark.xdist_group("class")
 
 
 @pytest.fixture(scope="module")
-def out(tmp_path_factory, convolution, write_notebook, ndkit):
+def out(tmp_path_factory, convolution, write_notebook, ndkit, usual):
     root = tmp_path_factory.mktemp("class")
     for kind, (answer, *_) in KINDS.items():
         write_notebook(root / "in" / f"{kind}.ipynb", solved(convolution, *answer))
     write_odd_files(root / "in", write_notebook, convolution)
-    ndkit("grade", convolution.folder, root / "in", "--out", root / "out", "--timeout", 1)
+    ndkit("grade", convolution.folder, root / "in", "--out", root / "out", "--timeout", 1, *usual)
     return root / "out"
 
 

@@ -102,7 +102,7 @@ def test_a_regrade_keeps_and_uses_the_teachers_marks(course):
         header == f"student,id,{written},comment,mirror,score,confirm?,gradebook row,ndkit marks 2"
     )
     typed = ["7;;0,5;<i>Half;Well done", "-b;;1;;;1.5", "c;;;Not there;;;3", "gone;;1"]
-    path.write_text("\r\n".join([header.replace(",", ";"), *typed]), encoding="utf-8")
+    path.write_bytes("\r\n".join([header.replace(",", ";"), *typed]).encode())
     assert "'gone', who has no submission" in course.grade(files | {"d.ipynb": course.work()})
     grades = course.grades()
     assert {name: (r["status"], r["score"], r["max_score"]) for name, r in grades.items()} == {

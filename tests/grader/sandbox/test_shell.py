@@ -120,13 +120,13 @@ def test_habits(flips, tmp_path, level):
 
 
 def test_a_notebook_that_is_handed_in_can_be_run(
-    flips, ndkit, tmp_path, write_notebook, read_grades
+    flips, ndkit, tmp_path, write_notebook, read_grades, usual
 ):
     work = ["%run tools.ipynb", "def mirror(image): return image[:, :: -tool()]"]
     for name in ("ash", "oak"):
         write_notebook(tmp_path / "in" / name / "flips.ipynb", work)
     write_notebook(tmp_path / "in" / "ash" / "tools.ipynb", TOOLS)
-    ndkit("grade", flips.folder, tmp_path / "in", "--out", tmp_path / "out")
+    ndkit("grade", flips.folder, tmp_path / "in", "--out", tmp_path / "out", *usual)
     grades = read_grades(tmp_path / "out")
     assert [(row["score"], row["status"]) for row in grades.values()] == [
         ("2", "graded"),

@@ -31,12 +31,14 @@ def starting(line):
 
 
 # Each kind: the cells that stand for the answer's, the score, the status, and words of feedback.
+# Only Linux refuses the memory at once. Elsewhere the time limit may come first.
+TOO_LARGE = "memory" if sys.platform == "linux" else "np.ones(1_500_000_000)"
 KINDS = {
     "correct": ([RIGHT], FULL, "graded", "Passed"),
     "flipped kernel": ([FLIPPED], LESS, "graded", "Flipped kernel"),
     "endless scratch cell": (["while True: pass", RIGHT], FULL, "graded", "Cell 7, line 1 ran for"),
     "endless answer": ([starting("while True: pass")], LESS, "graded", "ran for more than 1 s"),
-    "12 GB scratch cell": (["x = np.ones(1_500_000_000)", RIGHT], FULL, "graded", "memory"),
+    "12 GB scratch cell": (["x = np.ones(1_500_000_000)", RIGHT], FULL, "graded", TOO_LARGE),
     "kernel dies": (["import os; os._exit(1)", RIGHT], FULL, "graded", "crashed Python"),
     "syntax error": ([RIGHT.replace("* kernel", "* * kernel")], LESS, "graded", "* * kernel"),
     "retyped in a new cell": ([STUB, RIGHT], FULL, "graded", ""),

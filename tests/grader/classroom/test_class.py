@@ -3,6 +3,7 @@
 import html
 import json
 import shutil
+import sys
 import zipfile
 from dataclasses import replace
 
@@ -30,9 +31,9 @@ def starting(line):
     return RIGHT.replace(":\n", f":\n    {line}\n", 1)
 
 
-# Each kind: the cells that stand for the answer's, the score, the status, and words of feedback.
 # Only Linux refuses the memory at once. Elsewhere the time limit may come first.
 TOO_LARGE = "memory" if sys.platform == "linux" else "np.ones(1_500_000_000)"
+# Each kind: the cells that stand for the answer's, the score, the status, and words of feedback.
 KINDS = {
     "correct": ([RIGHT], FULL, "graded", "Passed"),
     "flipped kernel": ([FLIPPED], LESS, "graded", "Flipped kernel"),

@@ -1,11 +1,9 @@
 """The lessons and their exercises as notebooks that stand alone, for Colab."""
 
 import posixpath
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
 from ndkit.course import lessons
 from ndkit.course.export import running, site
@@ -14,8 +12,7 @@ from ndkit.errors import MXNetError
 from ndkit.grader import notebook, standalone
 from ndkit.grader.authoring import handout
 from ndkit.grader.notebook import Cell
-
-_LINK = re.compile(r"(?<!!)\[([^\]\n]*)\]\(([^\s)]+)\)")
+from ndkit.prose import addresses
 
 
 def export(
@@ -33,7 +30,8 @@ def export(
         body.html(running.read(path))  # it refuses a link to a missing file, or to a solution
         pictures = {_relative(one, path.parent): one for one in body.files.values()}
         cells = notebook.read(path)
-        linked = {name for cell in cells for name in _linked(cell)}
+        prose = [cell.source for cell in cells if cell.kind == "markdown"]
+        linked = {name for text in prose for name in addresses.files(text)[0]}
         files = {name: path.parent / name for name in sorted(linked) if _is_file(name)}
         texts[path.name] = _text([_unlinked(cell) for cell in cells], pictures, files, source)
         for name in sorted(linked & exercises.keys()):
@@ -61,23 +59,6 @@ def _text(
     return handout.notebook_text(standalone.cells(named, pictures, files, source))
 
 
-def _name(url: str) -> str:
-    """The file that a link leads to, or "" for a web page or a heading."""
-    parts = urlsplit(url)
-    is_local = parts.path and not parts.scheme and not parts.netloc
-    return posixpath.normpath(unquote(parts.path)) if is_local else ""
-
-
-def _linked(cell: Cell) -> list[str]:
-    links = _LINK.findall(_without_code(cell.source)) if cell.kind == "markdown" else []
-    return [name for _, url in links if (name := _name(url))]
-
-
-def _without_code(text: str) -> str:
-    """With code blanked, as `table[row](x)` looks like a link."""
-    return re.sub(r"(?s)(`+).*?\1", lambda code: " " * len(code[0]), text)
-
-
 def _is_file(name: str) -> bool:
     if name.startswith("../") and not name.endswith(".ipynb"):
         raise MXNetError(f"{name} is outside the lessons' folder. Move it in, to go along.")
@@ -86,11 +67,10 @@ def _is_file(name: str) -> bool:
 
 def _unlinked(cell: Cell) -> Cell:
     """Colab cannot follow a link to a file, so the file is named instead."""
-    text = cell.source
-    links = _LINK.finditer(_without_code(text)) if cell.kind == "markdown" else ()
-    for link in reversed([*links]):
-        if name := _name(link[2]):
-            name = posixpath.basename(name) if name.endswith(".ipynb") else name
-            words = text[link.start(1) : link.end(1)]
-            text = f"{text[: link.start()]}{words} (`{name}`){text[link.end() :]}"
-    return replace(cell, source=text)
+
+    def named(words: str, name: str) -> str:
+        return f"{words} (`{posixpath.basename(name) if name.endswith('.ipynb') else name}`)"
+
+    if cell.kind != "markdown":
+        return cell
+    return replace(cell, source=addresses.without_links(cell.source, named))

@@ -76,7 +76,11 @@ def parse(content: bytes, name: str) -> list[Cell]:
 def _cell(stored: dict[str, Any]) -> Cell:
     kind, source = stored["cell_type"], "".join(stored.get("source", ""))
     source = without_setup(source.replace("\r\n", "\n").encode(errors="replace").decode())
-    own = (str(stored.get("id", "")), stored.get("attachments"))
+    match stored:
+        case {"id": name} | {"metadata": {"id": name}}:  # the second is where Colab keeps it
+            own = (str(name), stored.get("attachments"))
+        case _:
+            own = ("", stored.get("attachments"))
     return Cell(kind, source, *own, _is_solution(stored.get("metadata")), _checks(stored))
 
 

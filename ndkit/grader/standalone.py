@@ -7,7 +7,6 @@ shows no attachments. Grading undoes both, so that such a notebook is marked as 
 import base64
 import io
 import mimetypes
-import posixpath
 import re
 import zipfile
 from collections.abc import Mapping
@@ -18,12 +17,12 @@ from urllib.parse import unquote
 from ndkit.errors import MXNetError
 from ndkit.formats.data_uri import data_uri
 from ndkit.grader.notebook import SETUP_BEGINS, SETUP_ENDS, Cell
+from ndkit.prose import addresses
 
 Files = Mapping[str, Path]
 
 MAX_BYTES = 10 * 10**6  # of files, once zipped
 _SOURCE = re.compile(r"(ndkit(\[[\w, ]+\])? *@ *)?((git\+)?(https?|ssh|file)://|/)[^\n]+")
-_PICTURE = re.compile(r"""(?:!\[[^\]\n]*\]\(|<img [^>\n]*?src=["'])([^\s)"']+)""")
 
 # It uses nothing of ndkit's, so it works with whichever version the source gives.
 _SETUP = """\
@@ -101,23 +100,33 @@ def _zipped(files: Mapping[str, str | Path]) -> bytes:
 
 
 def _with_pictures(cell: Cell, pictures: Files) -> Cell:
+    if cell.kind != "markdown":
+        return cell
     shown = _shown(cell, pictures)
-
-    def inside(found: re.Match[str]) -> str:
-        return found[0].removesuffix(found[1]) + shown.get(found[1], found[1])
-
-    return replace(cell, source=_PICTURE.sub(inside, cell.source), attachments=None)
+    source = addresses.with_pictures(cell.source, lambda typed: shown.get(typed, typed))
+    if left := sorted(addresses.files(source)[1] & pictures.keys()):
+        raise MXNetError(
+            f"The picture {left[0]} cannot be put into a notebook for Colab. Give it a picture's "
+            f"suffix, and show it as ![words](<{left[0]}>)."
+        )
+    return replace(cell, source=source, attachments=None)
 
 
 def _shown(cell: Cell, pictures: Files) -> dict[str, str]:
     """For each address of a pasted picture or of one of `pictures`, its content as an address."""
     shown = {}
-    for address in _PICTURE.findall(cell.source) if cell.kind == "markdown" else ():
-        name = unquote(address)
+
+    def note(typed: str) -> str:
+        address = addresses.as_meant(typed)
+        name = addresses.file_name(address)
         kind = mimetypes.guess_type(name)[0] or ""
-        if pasted := (cell.attachments or {}).get(name.removeprefix("attachment:")):
+        if pasted := (cell.attachments or {}).get(unquote(address).removeprefix("attachment:")):
             kind, content = next(iter(pasted.items()))
-            shown[address] = f"data:{kind};base64,{''.join(''.join(content).split())}"
-        elif kind.startswith("image/") and (path := pictures.get(posixpath.normpath(name))):
-            shown[address] = data_uri(path.read_bytes(), kind)
+            shown[typed] = f"data:{kind};base64,{''.join(''.join(content).split())}"
+        elif kind.startswith("image/") and name in pictures:
+            shown[typed] = data_uri(pictures[name].read_bytes(), kind)
+        return typed
+
+    if cell.kind == "markdown":
+        addresses.with_pictures(cell.source, note)
     return shown

@@ -40,6 +40,11 @@ _PLAYERS = ("audio", "embed", "iframe", "object", "source", "track", "video")
 Attributes = dict[str, str | None]
 
 
+def prose_only(source: str) -> str:
+    """With x in place of each character of code and formulas, where `t[i](x)` is no link."""
+    return _CODE_OR_FORMULA.sub(lambda one: "x" * len(one[0]) if one.lastgroup else one[0], source)
+
+
 class Markdown:
     """Renders the Markdown cells of one page. HTML in them is kept: see `untrusted` for text that
     must be cleaned.

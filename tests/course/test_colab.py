@@ -73,10 +73,35 @@ def test_a_teachers_pictures_and_files_go_along(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
+    ("text", "written"),
+    [
+        ("![a](<猫 (1).png>)", "![a](<@>)"),
+        ('![a [b]](c(1).png "title")', '![a [b]](@ "title")'),
+        ('<IMG width=9 src="猫 (1).png"> <img src=c(1).png>', '<IMG width=9 src="@"> <img src=@>'),
+        ("![a][r]\n\n[r]: c(1).png", "![a][r]\n\n[r]: @"),
+        ("[![a](c(1).png)](a.txt)", "![a](@) (`a.txt`)"),
+        ("[t](a.txt 'title') $f[i](x)$", "t (`a.txt`) $f[i](x)$"),
+        ('<a href="a.txt">t</a> `![a](c(1).png)`', '<a href="a.txt">t</a> `![a](c(1).png)`'),
+    ],
+)
+def test_every_way_to_show_or_link_a_file(text, written, tmp_path, monkeypatch):
+    course = own_course(tmp_path / "mine", text)
+    for name in ("猫 (1).png", "c(1).png", "a.txt"):
+        (course / name).write_text("abc")
+    export(tmp_path / "out", "--course", course)
+    setup, prose, _ = running.read(tmp_path / "out/01-mine.ipynb").cells
+    assert prose.source == written.replace("@", "data:image/png;base64,YWJj")
+    monkeypatch.chdir(tmp_path / "out")
+    exec(setup.source, {})
+    assert Path("a.txt").exists() == ("a.txt" in text)
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
         ("[notes](gone.txt)", "gone.txt is not in"),
         ("[notes](../outside.txt)", "outside the lessons' folder"),
+        ("![a](01-mine.ipynb)", "cannot be put into a notebook"),
         ("### BEGIN SOLUTION\nsecret\n### END SOLUTION", "marked as a solution"),
     ],
 )

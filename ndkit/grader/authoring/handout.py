@@ -67,7 +67,7 @@ def write_together(out: Path, files: Mapping[str, str | Path]) -> None:
 
 def check(exercise: Exercise, out: Path) -> list[Path]:
     """Refuse unless the exercise can be written into `out` with no loss, and `out` can then be
-    handed out. Returns the files of an earlier release that the new one no longer has."""
+    handed out. Returns the data files that an earlier release wrote there."""
     if out.resolve().is_relative_to(exercise.folder):
         raise MXNetError(f"{out} is inside the master's folder. Choose another --out.")
     if exercise.folder.is_relative_to(out.resolve()):
@@ -92,7 +92,7 @@ def check(exercise: Exercise, out: Path) -> list[Path]:
     if faults := [one for path in sorted(staying) for one in leaks.in_file(str(path), path)]:
         lead = f"Students are given all of {out}. Move these out of it, or choose another --out:"
         raise MXNetError("\n- ".join([lead, *faults[:10]]))
-    return sorted(own - set(data))
+    return sorted(own & earlier.keys())
 
 
 def check_untouched(path: Path, way_on: str) -> dict[Path, str]:

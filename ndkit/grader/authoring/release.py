@@ -24,7 +24,7 @@ from ndkit.grader.sandbox.process import Limits
 def release(exercise: Exercise, out: Path, limits: Limits | None = None) -> Path:
     """Write the student version into `out`, and return the notebook's path."""
     prove(exercise, limits or Limits())
-    stale = handout.check(exercise, out)
+    stale = set(handout.check(exercise, out)) - {out / name for name in exercise.data_files}
     texts = {
         exercise.master.name: notebook_text(exercise.blank.cells, exercise.data_files),
         exercise.name + keys.SUFFIX: keys.dumps(exercise.keys),
@@ -39,10 +39,12 @@ def release_for_colab(exercise: Exercise, out: Path, source: str, limits: Limits
     """Write one notebook, which holds the checks and data and installs ndkit from `source`."""
     standalone.check_source(source)
     prove(exercise, limits)
-    handout.check(exercise, out)
+    stale = [*handout.check(exercise, out), out / (exercise.name + keys.SUFFIX)]
     checks, data = {exercise.name + keys.SUFFIX: keys.dumps(exercise.keys)}, exercise.data_files
     cells = standalone.cells(exercise.blank.cells, data, checks | data, source)
     handout.write_together(out, {exercise.master.name: notebook_text(cells)})
+    for path in stale:
+        path.unlink(missing_ok=True)
     return out / exercise.master.name
 
 

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from ndkit.formats import picture
-from ndkit.grader import check, standalone
+from ndkit.grader import check, notebook, standalone
 from ndkit.grader.blanking import PLACEHOLDER
 
 SOURCE = "git+https://example.org/our/ndkit@v1"
@@ -158,3 +158,19 @@ def test_colabs_own_ipython_is_not_trusted_to_grade(course, monkeypatch):
     monkeypatch.setattr(importlib.metadata, "version", lambda name: "7.34.0")
     assert '"ipython>=8.20"' in course.grade({"ash.ipynb": course.work()}, status=1)
     assert not course.out.exists()
+
+
+def test_either_kind_of_release_replaces_the_other(master, ndkit, tmp_path):
+    out = tmp_path / "handout"
+    for source in ("", SOURCE, SOURCE, ""):
+        released(ndkit, master, out, source)
+        files = [path.name for path in out.rglob("*") if path.is_file()]
+        assert files == ["flips.ipynb"] if source else "noise.bin" in files
+        (master / "data/猫/noise.bin").write_bytes(source.encode() + b"changed")
+
+
+def test_a_cell_is_known_by_the_id_in_its_metadata():
+    stored = [{"id": "a"}, {"metadata": {"id": "b"}}, {"metadata": None}]
+    cells = [one | {"cell_type": "markdown", "source": ""} for one in stored]
+    read = notebook.parse(json.dumps({"cells": cells}).encode(), "it")
+    assert [cell.id for cell in read] == ["a", "b", ""]

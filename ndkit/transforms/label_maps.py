@@ -40,7 +40,7 @@ def is_mask(image: Any, params: dict[str, Any]) -> bool:
 
 def check_labels(transform: object, before: Array, after: Array) -> None:
     """Refuse a result with labels that the mask did not have. 0 may fill a gap."""
-    if new := np.setdiff1d(after, np.append(before, 0)).tolist():
+    if new := np.setdiff1d(after, np.union1d(before, [0])).tolist():
         raise MXNetError(
             f"{transform!r} would give this mask the new label {new[0]:g}. Keep that step apart "
             "from those that move pixels. If this is a picture, use replay(..., mask=False)."

@@ -119,12 +119,12 @@ def test_a_saved_notebook_shows_stills_and_no_error(front, fronts):
     front.one(".nd-explorer canvas")
     assert not front.all(".nd-still")
     front.reopen()
-    still = front.one("img[src^='data:image/png']")
+    still = front.one(".nd-still img")
     fronts.screenshot(front.browser, "reopened")
     assert still.get_property("naturalWidth") == 840
     assert len(front.all("img[src^='data:image/png']")) == 1
     text = front.text().lower()
-    assert [words for words in ("not found", "error", "loading widget") if words in text] == []
+    assert [words for words in ("found", "error", "loading widget") if words in text] == []
 
 
 def test_an_explorer_whose_scripts_load_too_slowly_still_works(front, fronts, driver):

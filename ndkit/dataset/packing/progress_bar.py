@@ -1,6 +1,7 @@
 """The progress bar of `pack` and `inspect`."""
 
 import sys
+import threading
 from typing import Any
 
 from tqdm import tqdm
@@ -18,3 +19,7 @@ class ProgressBar(tqdm):
         is_notebook = type(sys.stdout).__module__.startswith("ipykernel")
         stream = sys.stdout if is_notebook else sys.stderr  # which Jupyter would show as an error
         super().__init__(*args, unit=" pictures", file=stream, **options)
+
+
+# tqdm's own is for processes. On macOS and Python 3.14 it starts one, which complains at SIGTERM.
+ProgressBar.set_lock(threading.RLock())

@@ -23,10 +23,13 @@ _FONT = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
 # Every step of a selector names a class: with a bare one, each redraw would restyle the notebook.
 _OUTPUT = ".jp-OutputArea-child"
 _LIVE = ":has(.nd-explorer:not(.jupyter-widgets-disconnected), .jp-OutputArea-output.lm-mod-hidden)"
+# The classic notebook puts bare words where a widget has gone.
+_GONE = ".output_area:has(.jupyter-widgets-view:not(:empty)):not(:has(.jupyter-widgets))"
 _STAND_IN = f"""<style>
 {_OUTPUT}:has(+ {_OUTPUT} .nd-still):not({_LIVE}),
 {_OUTPUT}{_LIVE} + {_OUTPUT}:has(.nd-still) {{ display: none; }}
-{_OUTPUT} .nd-still {{ display: block !important; }}
+{_GONE}:has(+ .output_area .nd-still) {{ display: none !important; }}
+{_OUTPUT} .nd-still, {_GONE} + .output_area .nd-still {{ display: block !important; }}
 </style>"""
 
 

@@ -94,6 +94,9 @@ class Classic(Front):
         until(
             lambda: self.call("() => require.s.contexts._.config.map['*'].anywidget"), "anywidget"
         )
+        # The page asks the kernel twice for its old widgets, and would make a new one over again.
+        for _ in range(3):
+            self.run("")
 
     def open(self, *sources):
         self.call(

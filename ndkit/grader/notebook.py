@@ -76,12 +76,15 @@ def parse(content: bytes, name: str) -> list[Cell]:
 def _cell(stored: dict[str, Any]) -> Cell:
     kind, source = stored["cell_type"], "".join(stored.get("source", ""))
     source = without_setup(source.replace("\r\n", "\n").encode(errors="replace").decode())
+    own = (_id(stored), stored.get("attachments"))
+    return Cell(kind, source, *own, _is_solution(stored.get("metadata")), _checks(stored))
+
+
+def _id(stored: dict[str, Any]) -> str:
     match stored:
         case {"id": name} | {"metadata": {"id": name}}:  # the second is where Colab keeps it
-            own = (str(name), stored.get("attachments"))
-        case _:
-            own = ("", stored.get("attachments"))
-    return Cell(kind, source, *own, _is_solution(stored.get("metadata")), _checks(stored))
+            return str(name)
+    return ""
 
 
 def without_setup(source: str) -> str:

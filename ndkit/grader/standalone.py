@@ -12,12 +12,12 @@ import zipfile
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from urllib.parse import unquote
 
 from ndkit.errors import MXNetError
 from ndkit.formats.data_uri import data_uri
 from ndkit.grader.notebook import SETUP_BEGINS, SETUP_ENDS, Cell
 from ndkit.prose import addresses
+from ndkit.prose.markdown import attached
 
 Files = Mapping[str, Path]
 
@@ -73,7 +73,11 @@ def cells(
 
 def as_given(handed_in: list[Cell], given: list[Cell], pictures: Files) -> list[Cell]:
     """A student's cells, with the teacher's pictures under their own names again."""
-    shown = [pair for cell in given for pair in _shown(cell, pictures).items()]
+    shown = [
+        (cell.source[start:end], content)
+        for cell in given
+        for start, end, content in _shown(cell, pictures)
+    ]
 
     def restored(cell: Cell) -> Cell:
         for address, content in shown:
@@ -102,8 +106,9 @@ def _zipped(files: Mapping[str, str | Path]) -> bytes:
 def _with_pictures(cell: Cell, pictures: Files) -> Cell:
     if cell.kind != "markdown":
         return cell
-    shown = _shown(cell, pictures)
-    source = addresses.with_pictures(cell.source, lambda typed: shown.get(typed, typed))
+    source = cell.source
+    for start, end, content in reversed(_shown(cell, pictures)):
+        source = source[:start] + content + source[end:]
     if left := sorted(addresses.files(source)[1] & pictures.keys()):
         raise MXNetError(
             f"The picture {left[0]} cannot be put into a notebook for Colab. Give it a picture's "
@@ -112,21 +117,15 @@ def _with_pictures(cell: Cell, pictures: Files) -> Cell:
     return replace(cell, source=source, attachments=None)
 
 
-def _shown(cell: Cell, pictures: Files) -> dict[str, str]:
-    """For each address of a pasted picture or of one of `pictures`, its content as an address."""
-    shown = {}
-
-    def note(typed: str) -> str:
-        address = addresses.as_meant(typed)
+def _shown(cell: Cell, pictures: Files) -> list[tuple[int, int, str]]:
+    """For each pasted picture, or one of `pictures`: its address's span, and its content as one."""
+    shown = []
+    for start, end in addresses.picture_spans(cell.source) if cell.kind == "markdown" else ():
+        address = addresses.as_meant(cell.source[start:end])
         name = addresses.file_name(address)
         kind = mimetypes.guess_type(name)[0] or ""
-        if pasted := (cell.attachments or {}).get(unquote(address).removeprefix("attachment:")):
-            kind, content = next(iter(pasted.items()))
-            shown[typed] = f"data:{kind};base64,{''.join(''.join(content).split())}"
+        if pasted := attached(cell.attachments, address.removeprefix("attachment:")):
+            shown.append((start, end, pasted))
         elif kind.startswith("image/") and name in pictures:
-            shown[typed] = data_uri(pictures[name].read_bytes(), kind)
-        return typed
-
-    if cell.kind == "markdown":
-        addresses.with_pictures(cell.source, note)
+            shown.append((start, end, data_uri(pictures[name].read_bytes(), kind)))
     return shown

@@ -34,13 +34,10 @@ def files(source: str) -> tuple[set[str], set[str]]:
     return set(map(file_name, links)) - {""}, set(map(file_name, pictures)) - {""}
 
 
-def with_pictures(source: str, change: Callable[[str], str]) -> str:
-    """With `change(typed)` in place of each address that may be a picture's."""
-    for pattern in _PICTURES:
-        for found in reversed([*pattern.finditer(prose_only(source))]):
-            start, end = _span(found)
-            source = source[:start] + change(source[start:end]) + source[end:]
-    return source
+def picture_spans(source: str) -> list[tuple[int, int]]:
+    """Where each address that may be a picture's starts and ends, in order."""
+    prose = prose_only(source)
+    return sorted(_span(found) for pattern in _PICTURES for found in pattern.finditer(prose))
 
 
 def without_links(source: str, change: Callable[[str, str], str]) -> str:

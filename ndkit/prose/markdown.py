@@ -185,7 +185,7 @@ class _Writer(HTMLParser):
     def _picture(self, attributes: Attributes) -> None:
         typed = attributes.get("src") or ""
         if typed.startswith(("attachment:", "data:")):
-            inside = _attached(self.attachments, typed.removeprefix("attachment:")) or typed
+            inside = attached(self.attachments, typed.removeprefix("attachment:")) or typed
             address = self.page.pasted(inside) if _PICTURE.fullmatch(inside) else None
         else:
             address = self.page.picture(typed)
@@ -196,7 +196,7 @@ class _Writer(HTMLParser):
             self._open("img", attributes | {"src": address})
 
 
-def _attached(attachments: Any, name: str) -> str | None:
+def attached(attachments: Any, name: str) -> str | None:
     """A pasted picture as a data address. Nothing is assumed of what the notebook stores."""
     if not isinstance(attachments, Mapping):
         return None

@@ -224,7 +224,7 @@ class KernelLab(Explorer):
             after = "After: {} × {}".format(*self.result.shape)
             self.after.show(self._filtered.shown(view), after + _CAPTIONS[view])
             if self.after.is_draft:  # the browser draws it sooner with no grids on their way
-                time.sleep(0.006)
+                time.sleep(0.012)
         except MXNetError:
             self.after.clear()
             raise

@@ -47,15 +47,17 @@ class Filtered:
         self.padded = np.pad(self.planes, widths, mode or "constant")
         if min(self.padded.shape[:2]) < len(self.kernel):
             raise MXNetError("With no border the kernel does not fit. Choose another border.")
-        result = cv2.filter2D(self.padded, cv2.CV_32F, self.kernel.astype(np.float32))
+        result = cv2.filter2D(self.padded.astype(np.float32), -1, self.kernel.astype(np.float32))
         self.result: Array = np.atleast_3d(result)[reach:-reach, reach:-reach]
 
     def shown(self, view: str) -> Pixels:
         """The result in the colours of a view: "clipped", "signed" or "absolute"."""
         if view == "signed":
             return to_pixels(self.result, (-SIGNED_REACH, SIGNED_REACH))
-        values = self.result if view == "absolute" else np.maximum(self.result, 0)
-        return to_pixels(cv2.convertScaleAbs(values))  # round, and stop at 255
+        # Each of these rounds, and stops at 0 and 255, in one pass.
+        if view == "absolute":
+            return to_pixels(cv2.convertScaleAbs(self.result))
+        return to_pixels(cv2.addWeighted(self.result, 1, self.result, 0, 0, dtype=cv2.CV_8U))
 
     def nearest(self, row: int, column: int) -> tuple[int, int]:
         """The closest pixel of the picture that has a result."""

@@ -124,7 +124,8 @@ def each(
         except Exception as error:
             raise failure(stage, sample.name, error) from error
 
-    return ordered_map(work, zip(samples, streams, strict=False), workers)
+    # With fewer samples ahead, the workers would run out while a batch is being stacked.
+    return ordered_map(work, zip(samples, streams, strict=False), workers, ahead=4 * workers)
 
 
 def in_runs(samples: Stream, most_bytes: int = 2**23) -> Stream:

@@ -30,10 +30,23 @@ def resize(
         interpolation = Inter.LINEAR if interpolation is None else interpolation
     # OpenCV's plain NEAREST shifts the picture by half a pixel.
     flag = cv2.INTER_NEAREST_EXACT if mended and interpolation == Inter.NEAREST else interpolation
+    if flag == Inter.AREA and _is_quicker_as_floats(image, height, width):
+        return cv2.convertScaleAbs(resize(image.astype(np.float32), height, width, Inter.AREA))
     result = cv2.resize(image, (width, height), interpolation=flag).reshape(height, width, -1)
     if mended and image.dtype != np.uint8 and interpolation in (Inter.CUBIC, Inter.LANCZOS):
         return result.clip(image.min(), image.max())  # these two overshoot at edges
     return result
+
+
+def _is_quicker_as_floats(image: Array, height: int, width: int) -> bool:
+    """Unless it shrinks by whole factors, OpenCV averages in floats, and converts the pixels one by
+    one. Converting them first gives the same result sooner, while they fit in the cache."""
+    rows, columns = image.shape[:2]
+    return (
+        (image.dtype, image.shape[2:]) == (np.uint8, (3,))
+        and (height <= rows and width <= columns and rows * columns < 2**19)
+        and bool(rows % height or columns % width)
+    )
 
 
 def short_edge_size(height: int, width: int, short_edge: int) -> tuple[int, int]:

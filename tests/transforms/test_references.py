@@ -1,5 +1,6 @@
 """Each transform against scikit-image, Pillow, SciPy or NumPy, on a picture that is not square."""
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageEnhance, ImageOps
@@ -29,6 +30,13 @@ def gap(result, expected):
 def test_resize_like_pillow(cat, inter, pillow, size, mean_gap):
     expected = Image.fromarray(cat).resize(size[::-1], pillow)
     assert gap(T.Resize(size, inter)(cat), expected).mean() <= mean_gap
+
+
+@pytest.mark.parametrize("size", [(1, 2), (20, 30), (20, 31), (40, 59), (17, 23), (40, 60)])
+def test_shrinking_gives_exactly_opencvs_pixels(size):
+    noise = np.random.default_rng(0).integers(0, 256, (40, 60, 3), np.uint8)
+    expected = cv2.resize(noise, size[::-1], interpolation=cv2.INTER_AREA)
+    np.testing.assert_array_equal(T.Resize(size)(noise), expected, strict=True)
 
 
 def test_resize_like_scikit_image(cat):

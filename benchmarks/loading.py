@@ -3,7 +3,7 @@
 It needs `pip install torch torchvision`. There are 1,024 JPEGs of 500x375, at quality 90, cut from
 scikit-image's photos. Each side shuffles them and applies RandomResizedCrop(112), a flip, ToTensor
 and Normalize, in batches of 32 with two workers. PyTorch's worker processes are kept between
-epochs. A timing is one epoch; the figure is the median of five, taken in turns. The crops are
+epochs. A timing is one epoch; the figure is the median of 15, taken in turns. The crops are
 random, so the answers are compared on the whole picture, with no flip: the two libraries shrink
 with different filters, and must agree to a hundredth of the range on average.
 """
@@ -66,7 +66,7 @@ def main() -> None:
         assert np.abs(np.asarray(a) - np.asarray(b)).mean() * max(STD) < 0.01
         loaders = {name: make(root, True, (0.08, 1), 0.5) for name, make in makers.items()}
         epochs = {name: lambda one=one: sum(1 for _ in one) for name, one in loaders.items()}
-        seconds = in_turns(epochs, rounds=5)
+        seconds = in_turns(epochs, rounds=15)
     rates = ", ".join(f"{name} {COUNT / value:,.0f} /s" for name, value in seconds.items())
     print(f"{rates}: {seconds['ndkit'] / seconds['torchvision']:.2f}x the time")
 

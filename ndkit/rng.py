@@ -127,10 +127,13 @@ def generator_for(device: "Context") -> Any:
 def by_position(key: tuple[int, ...], first: int = 0, ready: int = 0) -> Iterator[keyed]:
     """A stream for each position from `first` on.
 
-    The first few are made `ready` together, which takes half as long as between other work.
+    Making generators together takes half as long as between other work. So the first `ready` are,
+    and once the samples are seen to draw, the rest are too, 32 at a time.
     """
     streams = (keyed(*key, position) for position in itertools.count(first))
-    early = list(itertools.islice(streams, ready))
-    for stream in early:
-        stream.generator()
-    return itertools.chain(early, streams)
+    draws = ready > 0
+    while group := list(itertools.islice(streams, ready or 32)):
+        for stream in group if draws else ():
+            stream.generator()
+        yield from group
+        draws = any(stream._generator for stream in group)

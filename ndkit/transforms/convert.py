@@ -93,18 +93,17 @@ class Normalize(_Conversion):
 
     def apply(self, image: Array) -> Array:
         check_statistics(self, image, self.mean, self.std)
-        shape = self._shape_per_channel(image)
-        mean, std = (np.array(v, np.float32).reshape(shape) for v in (self.mean, self.std))
-        result = np.subtract(image, mean, dtype=np.float32)
-        result /= std
+        mean, std = np.array(self.mean, np.float32), np.array(self.std, np.float32)
+        shape = self._shape_per_channel(image, max(mean.size, std.size))
+        result = np.subtract(image, mean.reshape(shape), dtype=np.float32)
+        result /= std.reshape(shape)
         return result
 
     def _replay(self, image: Any, params: Params, mask: bool) -> Any:
         return like(image, as_array(image)) if mask else self(image)
 
-    def _shape_per_channel(self, image: Array) -> tuple[int, ...]:
+    def _shape_per_channel(self, image: Array, channels: int) -> tuple[int, ...]:
         """The shape that lines the means up with the picture's channels."""
-        channels = max(np.size(self.mean), np.size(self.std))
         if channels == 1:
             return ()
         first = image.ndim > 2 and image.shape[-3] == channels and self.layout != "HWC"

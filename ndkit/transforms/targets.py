@@ -45,7 +45,7 @@ class Targets(NamedTuple):
 
     def beside(self, image: Any, step: object = None) -> "Targets":
         """Checked against their picture: the first one, or the result of a step that moves none."""
-        sizes = _sizes(image)
+        sizes = sizes_of(image)
         if not sizes or self.size in sizes:
             return self
         if self.size is not None:
@@ -142,7 +142,7 @@ def size_of(image: Any) -> Size:
     return (image.height, image.width) if isinstance(image, Image.Image) else image.shape[:2]
 
 
-def _sizes(image: Any) -> list[Size]:
+def sizes_of(image: Any) -> list[Size]:
     """The sizes that a picture could have, in either layout. The likelier is first."""
     if isinstance(image, Image.Image):
         return [size_of(image)]

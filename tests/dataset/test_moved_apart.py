@@ -6,6 +6,7 @@ import pytest
 import ndkit.dataset as ds
 from ndkit import MXNetError
 from ndkit import transforms as T
+from ndkit.formats import picture
 
 FLIP = T.RandomHorizontalFlip(1)
 
@@ -51,3 +52,37 @@ def test_boxes_left_behind_by_their_mask(data):
 def test_no_refusal_when_nothing_is_separated_by_accident(data, step, columns):
     _, mask, _ = next(iter(data.map(step, input_columns=columns)))
     assert np.unique(mask).tolist() == [0, 7]
+
+
+GRID = np.arange(120, dtype=np.uint8).reshape(10, 12)
+COLOUR = np.dstack([GRID] * 3)
+FILE = np.frombuffer(picture.encode(COLOUR), np.uint8)
+
+
+@pytest.mark.parametrize(
+    ("image", "label", "steps"),
+    [
+        (COLOUR, GRID, FLIP),
+        (GRID, GRID[:, :, None], [T.RandomBrightness(0.2), T.Resize(5)]),
+        (COLOUR, GRID > 9, T.Compose([FLIP, T.ToTensor()])),
+        (FILE, GRID, [T.Decode(), FLIP]),
+        (FILE, GRID, T.Compose([T.Decode(), FLIP])),
+    ],
+)
+def test_a_mask_under_another_name_is_known_by_its_size(image, label, steps):
+    data = ds.NumpySlicesDataset({"image": [image], "label": [label]})
+    with pytest.raises(MXNetError, match=r"input_columns=\['image', 'label'\]"):
+        list(data.map(steps))
+    for options in ({"input_columns": "image"}, {"columns_order": "image"}):
+        assert len(list(data.map(steps, **options))) == 1
+    ((_, moved),) = data.map(steps, input_columns=["image", "label"])
+    assert not np.array_equal(moved, label)
+
+
+@pytest.mark.parametrize(
+    ("label", "step"),
+    [(GRID, T.ToTensor()), (GRID[:9], FLIP), (GRID[:, :2], FLIP), (COLOUR, FLIP), (3, FLIP)],
+)
+def test_other_columns_stay_as_they_are(label, step):
+    ((_, kept),) = ds.NumpySlicesDataset({"image": [COLOUR], "label": [label]}).map(step)
+    np.testing.assert_array_equal(kept, label)

@@ -1,16 +1,16 @@
 """Naming columns, and the work of `map`: which go into its functions, and where results go."""
 
-import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from PIL import Image
 
+from ndkit.dataset.pipeline import separation
 from ndkit.dataset.pipeline.sample import Sample, as_array
 from ndkit.dataset.pipeline.watching import timed
 from ndkit.errors import MXNetError
-from ndkit.transforms import CenterCrop, Compose, Inter, Pad, Resize, following
-from ndkit.transforms.targets import Targets, names_boxes, targets_of
+from ndkit.transforms import following
+from ndkit.transforms.targets import Targets, targets_of
 
 Columns = str | Sequence[str]
 Operation = Callable[..., Any]
@@ -81,11 +81,18 @@ class ColumnMap:
         else:
             self.column_names = available
         self.order = column_places(self.column_names, available)
+        # If no columns were named, those that stay must not turn out to be masks.
+        beside = self.kept if input_columns is None else []
+        self.beside = {present[n]: n for n in beside if present[n] in self.column_names}
 
     def __call__(self, sample: Sample) -> Sample:
         values, names = [sample.values[place] for place in self.inputs], self.taken
         targets: Targets | None = None  # kept from one transform to the next, as in a Compose
+        grids = {name: sample.values[place] for name, place in self.beside.items()}
+        grids = {name: value for name, value in grids.items() if separation.is_grid(value)}
         for operation in self.operations:
+            if grids:
+                separation.check_none_is_a_mask(self, operation, values[0], grids)
             if len(values) > 1 and following.takes_targets(operation):
                 targets = targets or _targets(names, values)
                 picture = values[0]
@@ -113,67 +120,9 @@ class ColumnMap:
         return ", ".join(map(name_of, self.operations))
 
 
-def check_none_left_behind(work: ColumnMap, present: list[str], is_sure: bool) -> None:
-    """For a `map` that names no columns. `is_sure` says that the source is one of masks, so that
-    even a plain function, which may move nothing, has to name them."""
-    behind = _left_behind(work, present)
-    moving = [step for step in work.operations if following.may_move(step)]
-    if behind and moving and (is_sure or any(map(following.takes_targets, moving))):
-        raise MXNetError(
-            f"map({work}) would change {present[0]!r} alone, and leave {behind} where they are. "
-            f"To move them together, give input_columns={[present[0], *behind]}. For the picture "
-            f"alone, give input_columns={present[0]!r}."
-        )
-
-
-def check_not_moved_apart(work: ColumnMap, present: list[str]) -> None:
-    """For a `map` that names a mask or boxes, but not all the columns that belong together."""
-    first, *others = work.taken
-    if not _names_a_target(first):
-        steps = filter(following.takes_targets, work.operations)
-        behind = _left_behind(work, present)
-        if behind and any(map(_names_a_target, others)) and any(map(following.may_move, steps)):
-            raise MXNetError(
-                f"map({work}) would move {work.taken}, and leave {behind} where they are. "
-                f"Give input_columns={work.taken + behind}, or leave them out of columns_order."
-            )
-    elif not others:
-        # After a plain function, a step gets whatever that made of the column.
-        leading = itertools.takewhile(following.takes_targets, work.operations)
-        if not all(
-            _only_copies(one) and not names_boxes(first)
-            for one in filter(following.may_move, leading)
-        ):
-            picture = next((name for name in present if not _names_a_target(name)), "image")
-            raise MXNetError(
-                f"map({work}) would treat {first!r} as a picture, and so mix its numbers, or move "
-                f"it differently from the real picture. Use one map for both, with "
-                f"input_columns={[picture, first]}. If it is a picture, give it another name."
-            )
-
-
-def _left_behind(work: ColumnMap, present: list[str]) -> list[str]:
-    """The masks and boxes that come out of a `map` without going into its functions."""
-    untouched = (present[place] for place in work.kept)
-    return [name for name in untouched if _names_a_target(name) and name in work.column_names]
-
-
-def _only_copies(step: Operation) -> bool:
-    """Whether it gives a mask no new labels, and moves it as it would in any other `map`."""
-    if type(step) is Compose:
-        return all(map(_only_copies, filter(following.may_move, step.transforms)))
-    if type(step) is CenterCrop:
-        return not step.enlarge
-    return type(step) is Pad or (type(step) is Resize and step.interpolation == Inter.NEAREST)
-
-
 def _kept(value: Any) -> Any:
     """A PIL image stays one, so that a later step can go on with it."""
     return value if isinstance(value, Image.Image) else as_array(value)
-
-
-def _names_a_target(name: str) -> bool:
-    return "mask" in name.lower() or names_boxes(name)
 
 
 def _targets(names: list[str], values: list[Any]) -> Targets:
@@ -182,6 +131,6 @@ def _targets(names: list[str], values: list[Any]) -> Targets:
             f"a transform got {len(values)} values from the function before it, and cannot tell "
             "masks from boxes without their names. Name them in output_columns."
         )
-    if _names_a_target(names[0]):
+    if separation.names_a_target(names[0]):
         raise MXNetError(f"a transform needs the picture first in input_columns, not {names[0]!r}.")
     return targets_of(values[0], dict(zip(names[1:], map(_kept, values[1:]), strict=True)))

@@ -20,14 +20,13 @@ from ndkit.dataset.pipeline.columns import (
     ColumnMap,
     Columns,
     Operation,
-    check_none_left_behind,
-    check_not_moved_apart,
     column_list,
     column_places,
     name_of,
 )
 from ndkit.dataset.pipeline.epochs import EpochCounter, Run
 from ndkit.dataset.pipeline.sample import Sample, Stream, as_array
+from ndkit.dataset.pipeline.separation import check_none_left_behind, check_not_moved_apart
 from ndkit.dataset.pipeline.watching import timed
 from ndkit.dataset.pipeline.workers import ordered_map, stop_if_unwanted
 from ndkit.errors import MXNetError

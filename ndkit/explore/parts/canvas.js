@@ -1,7 +1,4 @@
 // Draws numbered frames. Reports the pixel under the pointer or the arrow keys, and what is painted.
-const MOVES = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
-const clamp = (index, count) => Math.max(0, Math.min(count - 1, index));
-
 const decode = (data, format) => createImageBitmap(new Blob([data], { type: `image/${format}` }));
 
 // A Blob goes by way of the browser's other processes, which takes longer than the decoding.
@@ -67,8 +64,8 @@ function render({ model, el }) {
   function pixelAt(event) {
     const { top, left, height, width } = canvas.getBoundingClientRect();
     return [
-      clamp(Math.floor(((event.clientY - top) / height) * canvas.height), canvas.height),
-      clamp(Math.floor(((event.clientX - left) / width) * canvas.width), canvas.width),
+      clamp(Math.floor(((event.clientY - top) / height) * canvas.height), 0, canvas.height - 1),
+      clamp(Math.floor(((event.clientX - left) / width) * canvas.width), 0, canvas.width - 1),
     ];
   }
 
@@ -91,11 +88,11 @@ function render({ model, el }) {
     canvas.onpointerleave = () => report({ hover: null });
     canvas.onclick = (event) => report({ value: pixelAt(event) });
     canvas.onkeydown = (event) => {
-      if (!MOVES[event.key]) return;
+      if (!ARROWS[event.key]) return;
       event.preventDefault();
-      const [down, right] = MOVES[event.key].map((move) => move * (event.shiftKey ? 10 : 1));
+      const [down, right] = ARROWS[event.key].map((move) => move * (event.shiftKey ? 10 : 1));
       const [row, column] = pinned();
-      const value = [clamp(row + down, canvas.height), clamp(column + right, canvas.width)];
+      const value = [clamp(row + down, 0, canvas.height - 1), clamp(column + right, 0, canvas.width - 1)];
       report({ value, hover: null });
     };
   }

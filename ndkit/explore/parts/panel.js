@@ -1,5 +1,4 @@
 // Shows HTML, and reports which of its [data-pick] elements was chosen.
-const MOVES = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
 // The closest item in the direction of an arrow key, favouring the same row or column.
 function neighbour(items, from, [down, right]) {
@@ -33,12 +32,12 @@ function render({ model, el }) {
     if (button === 0) choose(target.closest("[data-pick]"));
   };
   el.onkeydown = (event) => {
-    if (!MOVES[event.key]) return;
+    if (!ARROWS[event.key]) return;
     event.preventDefault();
     const items = [...el.querySelectorAll("[data-pick]")];
     const chosen = JSON.stringify(model.get("value"));
     const from = items.find((item) => JSON.stringify(JSON.parse(item.dataset.pick)) === chosen);
-    choose(from ? neighbour(items, from, MOVES[event.key]) : items[0]);
+    choose(from ? neighbour(items, from, ARROWS[event.key]) : items[0]);
   };
 }
 

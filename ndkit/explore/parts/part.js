@@ -1,5 +1,8 @@
 // Every part's script starts with this one.
 
+const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
+const clamp = (number, low, high) => Math.max(low, Math.min(high, number));
+
 // If a script takes over two seconds to load, as on a busy laptop, anywidget draws the widget but
 // refuses all its later messages. Then hand them straight to ipywidgets, and ask for what was missed.
 function initialize({ model }) {

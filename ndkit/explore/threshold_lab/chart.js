@@ -35,9 +35,9 @@ function render({ model, el }) {
     handle.setAttribute("aria-valuemax", 255);
     handle.append(document.createElement("span"));
     handle.onkeydown = (event) => {
-      if (!MOVES[event.key]) return;
+      if (!ARROWS[event.key]) return;
       event.preventDefault();
-      const [down, right] = MOVES[event.key].map((step) => step * (event.shiftKey ? 10 : 1));
+      const [down, right] = ARROWS[event.key].map((step) => step * (event.shiftKey ? 10 : 1));
       const [x, y] = points()[index];
       move(index, x + (isCurve() ? right : right - down), y - down);
     };

@@ -1,7 +1,5 @@
 // What the chart and the grid share. An edit shows at once, and stays until Python has answered
 // it, so a slow answer to an earlier edit cannot undo a later one.
-const MOVES = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
-const clamp = (number, low, high) => Math.max(low, Math.min(high, number));
 
 function editing(model, draw) {
   const isWaiting = () => model.get("edit").number > model.get("answered");

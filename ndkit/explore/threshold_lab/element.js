@@ -29,9 +29,9 @@ function render({ model, el }) {
     };
     cell.onclick = ({ detail }) => detail === 0 && put([row, column], opposite()); // by a key
     cell.onkeydown = (event) => {
-      if (!MOVES[event.key]) return;
+      if (!ARROWS[event.key]) return;
       event.preventDefault();
-      const [down, right] = MOVES[event.key];
+      const [down, right] = ARROWS[event.key];
       el.children[side * clamp(row + down, 0, side - 1) + clamp(column + right, 0, side - 1)].focus();
     };
     return cell;

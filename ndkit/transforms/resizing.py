@@ -43,7 +43,8 @@ def _is_quicker_as_floats(image: Array, height: int, width: int) -> bool:
     one. Converting them first gives the same result sooner, while they fit in the cache."""
     rows, columns = image.shape[:2]
     return (
-        (image.dtype, image.shape[2:]) == (np.uint8, (3,))
+        image.dtype == np.uint8
+        and image.shape[2:] == (3,)
         and (height <= rows and width <= columns and rows * columns < 2**19)
         and bool(rows % height or columns % width)
     )

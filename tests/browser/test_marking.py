@@ -181,3 +181,17 @@ def test_a_mark_for_earlier_work_is_kept_or_dropped_but_not_by_a_comment(marking
         expect(page.locator("#state")).to_have_text("Marked")
     assert finals(root) == ["3", "3", "", ""]
     assert "Hm" in (root / "marks/feedback/di.html").read_text("utf-8")
+
+
+@pytest.mark.slow
+def test_a_merged_mark_is_dropped_with_a_button(marking, driver, root):
+    copy = shutil.copytree(root / "marks", root / "copy")
+    text = (copy / "marks.csv").read_text("utf-8").replace("\nash,,,", "\nash,,0.5,Vague")
+    (copy / "marks.csv").write_text(text, "utf-8")
+    ndkit("mark", root / "marks", "--merge", copy)
+    assert finals(root)[0] == "2.5"
+    with marking("Mo") as page:
+        driver.expect(page.locator("#earlier")).to_contain_text("ash also gets: Vague")
+        page.get_by_role("button", name="Drop what was merged for ash").click()
+        driver.expect(page.locator("#earlier")).to_be_empty()
+    assert finals(root)[0] == ""

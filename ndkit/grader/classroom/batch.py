@@ -5,6 +5,7 @@ import threading
 from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from itertools import starmap
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -21,7 +22,7 @@ from ndkit.grader.classroom.marks_folder import CLASS, MARKS, SAVED, MarksFolder
 from ndkit.grader.classroom.records import VERSION, Record
 from ndkit.grader.classroom.roster import Roster, Student
 from ndkit.grader.classroom.sheet import Sheet
-from ndkit.grader.classroom.standing import Rubric, asked_of
+from ndkit.grader.classroom.standing import Rubric, asked_of, seat
 from ndkit.grader.classroom.submissions import Submission, Who
 from ndkit.grader.classroom.teacher_marks import LATE, Marks, Row
 from ndkit.grader.classroom.totals import Result, combine
@@ -269,6 +270,10 @@ class _Run:
         stamp = row.stamp or student.stamp
         review = stamps.review(entry.typed, entry.is_confirmed, stamp, student.versions, now)
         student.stamp, student.versions[now.code] = review.stamp, now
+        for name in rubrics:
+            had = seat(student, record, name)
+            student.answers[name] = sorted({*had.earlier, had.answer})
+        student.cells = sorted({*student.cells, *starmap(stamps.cell_code, entry.typed.items())})
         marks.stamp(row, review)
         is_outdated = student.master != self.master
         return combine(

@@ -28,7 +28,8 @@ MAX_TEXT, MAX_BYTES = 20_000, 2**20
 @dataclass(frozen=True)
 class Entry:
     id: str
-    # "item" of the rubric; "mark"; "typed" into a copy's marks.csv; "choice" among disputed marks
+    # "item" of the rubric; "mark"; "typed" into a copy's marks.csv; "choice" among disputed marks,
+    # or to drop the typed ones that it replaces
     kind: str
     question: str
     marker: str = ""

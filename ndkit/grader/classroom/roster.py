@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ndkit.errors import FormatError, MXNetError
+from ndkit.grader.classroom import digests
 from ndkit.grader.classroom.records import VERSION
 from ndkit.grader.classroom.sheet import Sheet
 from ndkit.grader.classroom.stamps import Version
@@ -32,6 +33,12 @@ class Student:
     label: str = ""  # the name, with the id if another student has the same one
     shares_id: bool = False  # with another name, so that the number is no id
     upload: str = ""  # see Submission
+    key: str = ""  # by which the marking page knows them, whatever their file is called later
+    answers: dict[str, list[str]] = field(default_factory=dict)  # by question: all that they had
+    cells: list[str] = field(default_factory=list)  # digests of all that their row in marks.csv had
+
+    def __post_init__(self) -> None:
+        self.key = self.key or digests.of(self.who)[:16]
 
     @property
     def who(self) -> Who:
@@ -96,8 +103,13 @@ class Roster:
             self.students[new] = student = self.students.pop(old)
             student.name, student.id = new
             lists["Renamed, with the same work and marks"].append(f"{student.label} to {new[0]}")
+        keys = {one.key for one in self.students.values()}
         for who, submission in found.items():
-            student, content = self.students.setdefault(who, Student(*who)), contents[who]
+            if who not in self.students:
+                self.students[who] = student = Student(*who)
+                while student.key in keys:  # someone who was renamed has had this name
+                    student.key = digests.of(student.key)[:16]
+            student, content = self.students[who], contents[who]
             is_superseded = content in student.contents[:-1] or (student.contents and not content)
             if is_superseded and student.source != source:
                 where = f"{student.label} ({student.source})"

@@ -67,7 +67,7 @@ def review(
 ) -> Review:
     shown, *carried = stamp.lower().split() or [NO_WORK]
     codes = {} if is_confirmed else dict(one.partition("=")[::2] for one in carried)
-    given_for = {title: codes.get(_cell(title, value), shown) for title, value in typed.items()}
+    given_for = {title: codes.get(cell_code(title, value), shown) for title, value in typed.items()}
     reasons = {title: _change(title, code, earlier, now) for title, code in given_for.items()}
     held = {title: reason for title, reason in reasons.items() if reason}
     if shown == now.code:
@@ -80,11 +80,11 @@ def review(
 def stamped(code: str, typed: Typed, waiting: Mapping[str, str]) -> str:
     """The stamp for version `code`, with the codes that the `waiting` cells were typed for."""
     return " ".join(
-        [code, *(f"{_cell(title, typed[title])}={old}" for title, old in waiting.items())]
+        [code, *(f"{cell_code(title, typed[title])}={old}" for title, old in waiting.items())]
     )
 
 
-def _cell(title: str, value: float | str) -> str:
+def cell_code(title: str, value: float | str) -> str:
     return digests.of(title, value.split() if isinstance(value, str) else value)[:8]
 
 

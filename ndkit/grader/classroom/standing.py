@@ -7,8 +7,8 @@ from typing import NamedTuple
 from ndkit.grader.classroom import digests
 from ndkit.grader.classroom.ledger import START, Entry, Ledger, latest, source_of
 from ndkit.grader.classroom.records import Record
+from ndkit.grader.classroom.roster import Student
 from ndkit.grader.classroom.sheet import Asked, Sheet
-from ndkit.grader.classroom.submissions import Who
 
 WHOLE = "score"  # the page's last question: the work as a whole
 
@@ -21,6 +21,7 @@ class Seat(NamedTuple):
     # A digest of all that its marker is shown; or one of its code, a space, and one of its result.
     answer: str
     automatic: float | None
+    earlier: list[str]  # every answer that they have had
 
     def has_work_of(self, entry: Entry) -> bool:
         return entry.students.get(self.student) == self.work
@@ -30,7 +31,7 @@ def asked_of(sheet: Sheet) -> list[Asked]:
     return [*sheet.all_questions, Asked(WHOLE, sheet.points, is_manual=False)]
 
 
-def seat(who: Who, record: Record, name: str) -> Seat:
+def seat(student: Student, record: Record, name: str) -> Seat:
     shown: list[object] = [record.work, record.doubts]  # so that only the same work is equal
     answer, writing, source = record.answers.get(name), record.written.get(name), ""
     if writing:
@@ -40,7 +41,8 @@ def seat(who: Who, record: Record, name: str) -> Seat:
         if code or answer.state == "not attempted":
             shown, source = [answer.points, answer.state], f"{digests.of(code)} "
     automatic = answer.points if answer else None
-    return Seat(digests.of(who)[:16], record.work, source + digests.of(shown), automatic)
+    earlier = student.answers.get(name, [])
+    return Seat(student.key, record.work, source + digests.of(shown), automatic, earlier)
 
 
 @dataclass
@@ -53,7 +55,9 @@ class Standing:
     marks: list[Entry] = field(default_factory=list)  # the page's that stand
     history: list[Entry] = field(default_factory=list)
     typed: list[tuple[str, float]] = field(default_factory=list)  # in a marks.csv, and which
+    merged: list[Entry] = field(default_factory=list)  # from a copy's marks.csv
     choices: list[Entry] = field(default_factory=list)
+    is_fresh: bool = False  # the page's mark was given to this very work, and not chosen against
     is_apart: bool = False
     is_stale: bool = False  # its marks were given to what the student had before
 
@@ -64,6 +68,16 @@ def _on_page(entries: list[Entry]) -> Standing:
     history = [one for one in entries if one.is_apart == is_apart]
     marks = [one for one in latest(history) if not one.is_removed]
     return Standing(marks=marks, history=history, is_apart=is_apart)
+
+
+def _for_other_answers(seat: Seat, entries: list[Entry]) -> list[Entry]:
+    """The marks that stand for what this student had before. A classmate's code may be the same."""
+    had = {one.answer for one in entries if seat.student in one.students}.union(seat.earlier)
+    return [
+        mark
+        for answer in sorted(had - {seat.answer})
+        for mark in _on_page([one for one in entries if one.answer == answer]).marks
+    ]
 
 
 class Rubric:
@@ -101,24 +115,30 @@ class Rubric:
         """`typed` is the student's mark in marks.csv."""
         ledger, name = self._ledger, self.asked.name
         entries = ledger.about(name, "mark", source_of(seat.answer), seat.student)
-        present = [one for one in entries if one.answer == seat.answer]
-        found = _on_page(present)
-        merged = ledger.about(name, "typed", seat.student)
-        context = [self.asked.points, seat.automatic]
-        copied = [one for one in merged if (one.answer, one.context) == (seat.answer, context)]
-        marks = found.marks
-        is_seen = any(seat.student in one.students for one in present)
-        if not is_seen and all(self.total(one, 0) is None for one in marks + copied):
-            lapsed = [one for one in entries + merged if one not in present + copied]
-            if stale := self._stale(seat, lapsed):
-                return stale
-        found.comments = list(dict.fromkeys(one.text for one in marks + copied if one.text.strip()))
+        choices = ledger.about(name, "choice", seat.student)
+        own = [one for one in entries + choices if seat.student in one.students]
+        settled = {id for one in own for id in one.replaces}
+        found = _on_page([one for one in entries if one.answer == seat.answer])
+        marks, context = found.marks, [self.asked.points, seat.automatic]
+        merged = [one for one in ledger.about(name, "typed", seat.student) if one.id not in settled]
+        found.merged = [one for one in merged if one.answer == seat.answer]
+        copied = [one for one in found.merged if one.context == context or one.points is None]
+        if all(self.total(one, 0) is None or one.context != context for one in marks + copied):
+            lapsed = _for_other_answers(seat, entries) + [e for e in merged if e not in copied]
+            if stale := [one for one in lapsed if one.id not in settled and self._waits(seat, one)]:
+                stale += [one for one in marks if one.id not in settled]
+                problem = "was marked before the work or its result changed"
+                return Standing(problem=problem, marks=stale, is_apart=True, is_stale=True)
+        texts = (one.text for one in marks + found.merged if one.text.strip())
+        found.comments = list(dict.fromkeys(texts))
         found.is_confirmed = any(one.is_confirmed for one in marks + copied)
         found.typed = [("marks.csv", typed)] if typed is not None else []
         found.typed += [(one.marker, one.points) for one in copied if one.points is not None]
-        found.choices = latest(filter(seat.has_work_of, ledger.about(name, "choice", seat.student)))
+        found.choices = latest(filter(seat.has_work_of, choices))
 
         given = [(one, p) for one in marks if (p := self.total(one, seat.automatic)) is not None]
+        is_rejected = any(one.points is not None for one in latest(choices))
+        found.is_fresh = not is_rejected and any(seat.has_work_of(one) for one, _ in given)
         others = found.typed
         if (taken := self._chosen(found, [points for _, points in given])) is not None:
             others = [(where, points) for where, points in others if [points] == taken]
@@ -140,20 +160,12 @@ class Rubric:
             found.items = [(one.text, one.points or 0) for one in items if one]
         return found
 
-    def _stale(self, seat: Seat, lapsed: list[Entry]) -> Standing | None:
+    def _waits(self, seat: Seat, lapsed: Entry) -> bool:
         """What was given to an answer that has changed is neither kept nor dropped unasked. Only a
         new written answer needs no asking, since it waits for a mark anyway."""
-        last = max(lapsed, key=lambda one: one.time).answer if lapsed else None
-        marks = [
-            one
-            for one in _on_page([one for one in lapsed if one.answer == last]).marks
-            if (self.total(one, 0) is not None or one.text.strip())
-            and (seat.has_work_of(one) or not self.asked.is_manual)
-        ]
-        if not marks:
-            return None
-        problem = "was marked before the work or its result changed"
-        return Standing(problem=problem, marks=marks, is_apart=True, is_stale=True)
+        is_new = lapsed.answer != seat.answer and not seat.has_work_of(lapsed)
+        is_empty = self.total(lapsed, 0) is None and not lapsed.text.strip()
+        return not is_empty and not (is_new and self.asked.is_manual)
 
     def _chosen(self, found: Standing, on_page: list[float]) -> list[float | None] | None:
         """[the typed mark that was chosen], or [None] for the page's. A choice lapses when any of

@@ -60,7 +60,7 @@ def combine(
     an answer that could not be graded leaves the score blank. So neither is ever taken for 0."""
     typed = counting(entry, review)
     standings = {
-        name: rubric.standing(seat(student.who, record, name), typed.marks.get(name))
+        name: rubric.standing(seat(student, record, name), typed.marks.get(name))
         for name, rubric in rubrics.items()
     }
     teacher = _together(typed, standings)
@@ -144,11 +144,12 @@ def _together(typed: Entry, standings: Mapping[str, Standing]) -> Entry:
 def _to_confirm(
     entry: Entry, review: stamps.Review, standings: Mapping[str, Standing]
 ) -> list[str]:
-    """What was typed for earlier work, unless the page has a mark for the present work."""
+    """What was typed for earlier work, unless the page agrees, or has since marked the present."""
     cells = defaultdict(list)
     for title, why in review.held.items():
         found = standings.get(title.removesuffix(" comment"))
-        if not (found and found.marks and found.points is not None):
+        is_marked = found and found.marks and found.points is not None
+        if not (found and is_marked and (found.is_fresh or found.points == entry.marks.get(title))):
             cells[why].append(f"{title} {entry.marks[title]:g}" if title in entry.marks else title)
     return [
         f"{why}: change what you typed ({', '.join(typed)}), or type yes under {CONFIRM}"

@@ -42,7 +42,7 @@ class Graded:
                 student.versions,
                 stamps.Version.of(record, self.sheet, student.versions),
             )
-            seats = {name: standing.seat(who, record, name) for name in self.asked}
+            seats = {name: standing.seat(student, record, name) for name in self.asked}
             flagged = {name or standing.WHOLE for name, _ in record.doubts}
             ungraded = {name for name, one in record.answers.items() if one.obstacle}
             ungraded |= {standing.WHOLE} if record.reason else set()

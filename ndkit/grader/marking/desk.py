@@ -192,6 +192,7 @@ class Desk:
                 for text in [comment, *found.comments]
                 if text and all(text != one.text for one in found.marks)
             ],
+            "merged": [one.id for one in found.merged],
             "choices": [one.id for one in found.choices],
             "apart": [one.id for one in apart],
         }

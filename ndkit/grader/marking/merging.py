@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from ndkit.errors import MXNetError
-from ndkit.grader.classroom import digests
+from ndkit.grader.classroom import digests, stamps
 from ndkit.grader.classroom.ledger import Entry, Ledger
 from ndkit.grader.classroom.roster import check_exercise
 from ndkit.grader.classroom.sheet import Asked
@@ -25,7 +26,13 @@ def merge(folder: Path, copy: Path) -> list[str]:
     source = f"marks.csv in {'/'.join(copy.resolve().parts[-2:])}"
     for key, member in theirs.members.items():
         own, label = ours.members.get(key), member.student.label
-        typed = list(filter(None, (_typed(member, own, q, source) for q in theirs.asked.values())))
+        member, withdrawn = _without_ours(member, own) if own else (member, [])
+        if withdrawn:
+            notes.append(
+                f"Not taken from {label}'s row in {source}, as your own said the same and has "
+                f"been changed since: {', '.join(withdrawn)}."
+            )
+        typed = list(filter(None, (_typed(member, q, source) for q in theirs.asked.values())))
         entries += typed
         if typed and (not own or own.seats[WHOLE].work != member.seats[WHOLE].work):
             notes.append(f"{label}'s row in {source} is for work that is not in {folder}.")
@@ -52,29 +59,36 @@ def _overruled(ours: Graded, theirs: Graded, ledger: Ledger, source: str) -> Ite
             if source in dict(found.typed) and found.points not in (None, said):
                 yield (
                     f"{own.student.label}'s {name} stays {found.points:g}, which {source} does "
-                    "not say. To change it, use the page."
+                    "not say. To change or drop it, use the page."
                 )
 
 
-def _typed(member: Member, own: Member | None, asked: Asked, source: str) -> Entry | None:
-    """An entry for what the copy's marks.csv says of a question, unless ours says the same.
+def _without_ours(member: Member, own: Member) -> tuple[Member, list[str]]:
+    """Less the cells that the copy began with, and the titles of those that we have changed."""
+    cells = member.typed.typed
+    same = [title for title, value in cells.items() if own.typed.typed.get(title) == value]
+    had = [title for title in cells if stamps.cell_code(title, cells[title]) in own.student.cells]
+    rest = replace(
+        member,
+        typed=member.typed.without(same + had),
+        is_confirmed=member.is_confirmed and not own.is_confirmed,
+    )
+    return rest, [title for title in had if title not in same + own.waiting]
+
+
+def _typed(member: Member, asked: Asked, source: str) -> Entry | None:
+    """An entry for what the copy's marks.csv says of a question.
 
     It replaces nothing, since nothing tells a marker's second copy from another marker's.
     """
-    name = asked.name
-
-    def said(one: Member | None) -> tuple[float | None, str, bool]:
-        if not one:
-            return None, "", False
-        titles = ("", WHOLE) if name == WHOLE else (name,)
-        comment = "\n\n".join(filter(None, map(one.typed.comments.get, titles)))
-        return one.typed.marks.get(name), comment, one.is_confirmed and name == WHOLE
-
-    seat, (points, text, is_confirmed) = member.seats[name], said(member)
-    if said(member) in (said(own), said(None)):
+    name, seat = asked.name, member.seats[asked.name]
+    titles = ("", WHOLE) if name == WHOLE else (name,)
+    text = "\n\n".join(filter(None, map(member.typed.comments.get, titles)))
+    points, is_confirmed = member.typed.marks.get(name), member.is_confirmed and name == WHOLE
+    if points is None and not text and not is_confirmed:
         return None
     return Entry(
-        digests.of(name, asked.points, seat, said(member)),
+        digests.of(name, asked.points, seat._replace(earlier=[]), points, text, is_confirmed),
         "typed",
         name,
         source,

@@ -324,7 +324,12 @@ function drawMark() {
   ]);
   const others = own.earlier.filter((one, at, all) => one.total !== null && one.marker !== (all[at + 1] ?? own.marks[0])?.marker);
   lines.push(...others.map(({ marker, total, text }) => `Earlier, ${marker} gave ${total}. ${text}`));
-  redraw($("#earlier"), lines, () => lines.map((line) => make("div", {}, line)));
+  const merged = own.students.filter((one) => one.merged.length);
+  const drop = (who) => () => (flush(), send({ kind: "choice", students: { [who.key]: who.work }, replaces: who.merged }));
+  redraw($("#earlier"), [lines, merged], () => [
+    ...lines.map((line) => make("div", {}, line)),
+    ...merged.map((who) => make("button", { onclick: drop(who) }, `Drop what was merged for ${who.name}`)),
+  ]);
 }
 
 function drawRubric() {

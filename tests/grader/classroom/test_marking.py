@@ -263,3 +263,103 @@ def test_bad_input_is_named_and_loses_nothing(course, work, ndkit, tmp_path):
     assert finals(course)[0] == "3"
     assert "Run `ndkit grade`" in ndkit("mark", tmp_path, "--as", "A", status=1)
     assert "--as NAME" in ndkit("mark", course.out, status=2)
+
+
+def merge_typed(course, ndkit, cells):
+    """As an assistant who types into a new copy's marks.csv."""
+    out, course.out = course.out, shutil.copytree(course.out, course.root / secrets.token_hex(4))
+    course.type(cells)
+    copy, course.out = course.out, out
+    ndkit("mark", out, "--merge", copy)
+    return copy
+
+
+def test_a_renamed_file_keeps_its_marks_and_its_old_name_gets_none(course, work, ndkit):
+    marker = Marker(course.out, "A")
+    marker.mark("ash", points=1)
+    bo = marker.group("bo")["students"][1]
+    marker.mark("bo", is_apart=True, students={bo["key"]: bo["work"]}, replaces=[], points=0)
+    merge_typed(course, ndkit, {"bo": {"mirror": "0.5", "comment": "See me"}})
+    work["Bo Li.ipynb"] = work.pop("bo.ipynb")
+    assert "Renamed" in course.grade(work)
+    course.grade(work | {"bo.ipynb": work["ash.ipynb"]})
+    assert course.finals() == {"ash": "3", "bo": "3", "Bo Li": "0.5", "cy": ""}
+    assert "See me" in course.page(course.grades()["Bo Li"]["feedback"])
+
+
+@pytest.mark.parametrize("question", ["mirror", "score"])
+def test_a_comment_does_not_hide_a_merged_mark_that_lapses(course, work, ndkit, question):
+    merge_typed(course, ndkit, {"cy": {question: "1.5", f"{Q} comment": "Why none?"}})
+    marker = Marker(course.out, "A")
+    marker.mark("cy", points=0)
+    marker.mark("cy", question, text="See me")
+    assert finals(course)[2] == "1.5"
+    course.edit("questions.py", "points=2", "points=3")
+    course.edit("questions.py", "points=1", "points=2")
+    course.grade(None)
+    Marker(course.out, "A").mark("cy", points=0)
+    assert finals(course)[2] == "" and course.grades()["cy"]["status"] == "disputed"
+    marker = Marker(course.out, "A")
+    held = {(one["total"], one["text"]) for one in marker.group("cy", question)["marks"]}
+    assert held == {(1.5, ""), (None, "See me")}
+    marker.mark("cy", question, is_apart=True, points=1.5)
+    assert finals(course)[2] == "1.5" and "Why none?" in course.page("feedback/cy.html")
+
+
+def test_a_total_that_is_merged_after_new_work_is_held_back(course, work, ndkit):
+    copy = shutil.copytree(course.out, course.root / "copy")
+    Marker(copy, "B").mark("cy", "score", points=0, text="Copied")
+    course.grade(work | {"cy.ipynb": course.work("right", "None.")})
+    marker = Marker(course.out, "A")
+    marker.mark("cy", points=1)
+    marker.mark("cy", "score", text="Better")
+    ndkit("mark", course.out, "--merge", copy)
+    assert finals(course)[2] == "" and course.grades()["cy"]["status"] == "disputed"
+
+
+def test_a_copy_does_not_bring_back_a_withdrawn_mark(course, work, ndkit):
+    course.type({"cy": {Q: "1", "score": "0", "comment": "Copied"}})
+    course.grade(None)
+    copy = merge_typed(course, ndkit, {"cy": {"comment": "From the copy"}})
+    course.type({"cy": {"score": "", "comment": "Cleared"}})
+    assert "has been changed since: score." in ndkit("mark", course.out, "--merge", copy)
+    assert finals(course)[2] == "1" and "From the copy" in course.page("feedback/cy.html")
+
+
+def test_what_was_merged_can_be_dropped_for_good(course, work, ndkit):
+    copy = merge_typed(course, ndkit, {"cy": {Q: "1", "score": "0", "comment": "Copied"}})
+    marker = Marker(course.out, "A")
+    (cy,) = marker.group("cy", "score")["students"]
+    marker.send("score", kind="choice", students={cy["key"]: cy["work"]}, replaces=cy["merged"])
+    ndkit("mark", course.out, "--merge", copy)
+    assert finals(course)[2] == "1" and "Copied" not in course.page("feedback/cy.html")
+
+
+@pytest.mark.parametrize("change", ["work", "points"])
+def test_a_mark_that_was_chosen_against_does_not_win_later(course, work, change):
+    course.type({"cy": {"mirror": "0.5"}})
+    marker = Marker(course.out, "A")
+    marker.mark("cy", points=1)
+    marker.mark("cy", "mirror", points=1.5)
+    (cy,) = marker.group("cy", "mirror")["students"]
+    choice = {"students": {cy["key"]: cy["work"]}, "points": 0.5, "context": [0.5, None, 1.5]}
+    marker.send("mirror", kind="choice", **choice)
+    assert finals(course)[2] == "1.5"
+    if change == "work":
+        course.grade(work | {"cy.ipynb": work["cy.ipynb"].replace("Exercise", "My exercise")})
+    else:
+        course.edit("questions.py", "points=2", "points=3")
+        course.grade(None)
+        Marker(course.out, "A").mark("cy", "mirror", points=1.5)
+    assert finals(course)[2] == "" and "(mirror 0.5)" in course.grades()["cy"]["reason"]
+
+
+def test_a_classmate_with_the_same_code_and_another_result_is_left_alone(course):
+    helpers = {"di": "x[:, ::-1]", "ed": "x[::-1]"}
+    files = {f"{name}/mine.py": f"def flip(x): return {code}" for name, code in helpers.items()}
+    files |= {f"{name}/flips.ipynb": course.work("needs a helper", "Same.") for name in helpers}
+    course.grade(files)
+    marker = Marker(course.out, "A")
+    marker.mark("di", points=1)
+    marker.mark("ed", "mirror", points=0.5)
+    assert finals(course) == ["3", "1.5"]

@@ -30,7 +30,11 @@ def run_cleanly(running, path, folder):
 # These take longest. test_own_pictures.py and the lessons' own tests run them with fewer steps.
 SLOW = ("09", "10", "11", "12", "16", "17")
 # What a lesson must print for its text to be true.
-CLAIMS = {"16": r"masks not moved +8\d\.\d% +0\.2.*\nU-Net +9[5-9]\.\d% +0\.[789]"}
+CLAIMS = {
+    "07": r"plain .* sum (\S+)\nprefetch .* sum \1\nand workers .* sum \1\n",
+    "08": "the same on three threads: True",
+    "16": r"masks not moved +8\d\.\d% +0\.2.*\nU-Net +9[5-9]\.\d% +0\.[789]",
+}
 
 
 @pytest.mark.parametrize(

@@ -71,3 +71,15 @@ def test_uploads_in_the_dark_theme(lab, driver, pixels, tmp_path):
     expect(before).to_have_attribute("width", "512")
     assert pixels(before).shape == (384, 512, 3)
     expect(note).not_to_contain_text("readable")
+
+
+def test_a_click_pins_the_pixel_that_was_pointed_at(lab, driver):
+    page = lab("from ndkit import explore", "explore.KernelLab()")
+    before, card = page.locator(".nd-canvas canvas").first, page.locator(".nd-card")
+    before.scroll_into_view_if_needed()
+    box = before.bounding_box()
+    x, y = int(box["x"]) + 50.95, int(box["y"]) + 50.95  # as on a screen that is scaled
+    row, column = (y - box["y"]) / box["height"] * 300, (x - box["x"]) / box["width"] * 451
+    page.mouse.click(x, y)
+    page.keyboard.press("ArrowRight")
+    driver.expect(card).to_contain_text(f"Pixel [{int(row)}, {int(column) + 1}]")

@@ -86,7 +86,9 @@ function render({ model, el }) {
     canvas.tabIndex = 0;
     canvas.onpointermove = (event) => report({ hover: pixelAt(event) });
     canvas.onpointerleave = () => report({ hover: null });
-    canvas.onclick = (event) => report({ value: pixelAt(event) });
+    let released; // a click's own position is rounded down, and may be in another pixel
+    canvas.addEventListener("pointerup", (event) => (released = pixelAt(event)));
+    canvas.onclick = (event) => report({ value: released ?? pixelAt(event) });
     canvas.onkeydown = (event) => {
       if (!ARROWS[event.key]) return;
       event.preventDefault();

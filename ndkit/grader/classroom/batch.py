@@ -22,9 +22,9 @@ from ndkit.grader.classroom.marks_folder import CLASS, MARKS, SAVED, MarksFolder
 from ndkit.grader.classroom.records import VERSION, Record
 from ndkit.grader.classroom.roster import Roster, Student
 from ndkit.grader.classroom.sheet import Sheet
-from ndkit.grader.classroom.standing import Rubric, asked_of, seat
+from ndkit.grader.classroom.standing import Rubric, asked_of
 from ndkit.grader.classroom.submissions import Submission, Who
-from ndkit.grader.classroom.teacher_marks import LATE, Marks, Row
+from ndkit.grader.classroom.teacher_marks import CONFIRM, LATE, Marks, Row
 from ndkit.grader.classroom.totals import Result, combine
 from ndkit.grader.exercise import Exercise
 from ndkit.grader.sandbox.process import Limits
@@ -270,10 +270,10 @@ class _Run:
         stamp = row.stamp or student.stamp
         review = stamps.review(entry.typed, entry.is_confirmed, stamp, student.versions, now)
         student.stamp, student.versions[now.code] = review.stamp, now
-        for name in rubrics:
-            had = seat(student, record, name)
-            student.answers[name] = sorted({*had.earlier, had.answer})
-        student.cells = sorted({*student.cells, *starmap(stamps.cell_code, entry.typed.items())})
+        for rubric in rubrics.values():
+            rubric.follow(student, record)
+        cells = entry.typed | ({CONFIRM: record.work} if review.is_confirmed else {})
+        student.cells = sorted({*student.cells, *starmap(stamps.cell_code, cells.items())})
         marks.stamp(row, review)
         is_outdated = student.master != self.master
         return combine(

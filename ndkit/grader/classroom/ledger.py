@@ -119,14 +119,9 @@ class Ledger:
     def _take(self, entry: Entry) -> None:
         if self.entries.setdefault(entry.id, entry) is entry:
             is_shared = entry.kind == "mark" and not entry.is_apart
-            keys = [*entry.students, *[source_of(entry.answer)] * is_shared]
+            keys = [*entry.students, *[entry.answer] * is_shared]
             for key in [""] if entry.kind == "item" else keys:
                 self._index[entry.question, entry.kind, key].append(entry)
-
-
-def source_of(answer: str) -> str:
-    """The part of an answer's digest that stays when its code is graded differently."""
-    return answer.partition(" ")[0]
 
 
 def latest(entries: Iterable[Entry]) -> list[Entry]:

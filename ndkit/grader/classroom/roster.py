@@ -34,7 +34,8 @@ class Student:
     shares_id: bool = False  # with another name, so that the number is no id
     upload: str = ""  # see Submission
     key: str = ""  # by which the marking page knows them, whatever their file is called later
-    answers: dict[str, list[str]] = field(default_factory=dict)  # by question: all that they had
+    answers: dict[str, str] = field(default_factory=dict)  # by question: the digest, as last graded
+    left: list[str] = field(default_factory=list)  # marks that their answers had when they changed
     cells: list[str] = field(default_factory=list)  # digests of all that their row in marks.csv had
 
     def __post_init__(self) -> None:

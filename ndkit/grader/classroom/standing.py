@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ndkit.grader.classroom import digests
-from ndkit.grader.classroom.ledger import START, Entry, Ledger, latest, source_of
+from ndkit.grader.classroom.ledger import START, Entry, Ledger, latest
 from ndkit.grader.classroom.records import Record
 from ndkit.grader.classroom.roster import Student
 from ndkit.grader.classroom.sheet import Asked, Sheet
@@ -18,10 +18,9 @@ class Seat(NamedTuple):
 
     student: str  # a digest of who they are
     work: str
-    # A digest of all that its marker is shown; or one of its code, a space, and one of its result.
-    answer: str
+    answer: str  # a digest of what its marker is shown
     automatic: float | None
-    earlier: list[str]  # every answer that they have had
+    left: list[str]  # see Student
 
     def has_work_of(self, entry: Entry) -> bool:
         return entry.students.get(self.student) == self.work
@@ -33,16 +32,15 @@ def asked_of(sheet: Sheet) -> list[Asked]:
 
 def seat(student: Student, record: Record, name: str) -> Seat:
     shown: list[object] = [record.work, record.doubts]  # so that only the same work is equal
-    answer, writing, source = record.answers.get(name), record.written.get(name), ""
+    answer, writing = record.answers.get(name), record.written.get(name)
     if writing:
         shown = [writing.digest or writing.html]
     elif answer and not answer.obstacle and name not in dict(record.doubts):
         code = [line.rstrip() for line in record.typed.get(name, "").split("\n") if line.strip()]
         if code or answer.state == "not attempted":
-            shown, source = [answer.points, answer.state], f"{digests.of(code)} "
+            shown = [code, answer.points, answer.state]
     automatic = answer.points if answer else None
-    earlier = student.answers.get(name, [])
-    return Seat(student.key, record.work, source + digests.of(shown), automatic, earlier)
+    return Seat(student.key, record.work, digests.of(shown), automatic, student.left)
 
 
 @dataclass
@@ -68,16 +66,6 @@ def _on_page(entries: list[Entry]) -> Standing:
     history = [one for one in entries if one.is_apart == is_apart]
     marks = [one for one in latest(history) if not one.is_removed]
     return Standing(marks=marks, history=history, is_apart=is_apart)
-
-
-def _for_other_answers(seat: Seat, entries: list[Entry]) -> list[Entry]:
-    """The marks that stand for what this student had before. A classmate's code may be the same."""
-    had = {one.answer for one in entries if seat.student in one.students}.union(seat.earlier)
-    return [
-        mark
-        for answer in sorted(had - {seat.answer})
-        for mark in _on_page([one for one in entries if one.answer == answer]).marks
-    ]
 
 
 class Rubric:
@@ -114,7 +102,7 @@ class Rubric:
     def standing(self, seat: Seat, typed: float | None) -> Standing:
         """`typed` is the student's mark in marks.csv."""
         ledger, name = self._ledger, self.asked.name
-        entries = ledger.about(name, "mark", source_of(seat.answer), seat.student)
+        entries = ledger.about(name, "mark", seat.answer, seat.student)
         choices = ledger.about(name, "choice", seat.student)
         own = [one for one in entries + choices if seat.student in one.students]
         settled = {id for one in own for id in one.replaces}
@@ -123,21 +111,23 @@ class Rubric:
         merged = [one for one in ledger.about(name, "typed", seat.student) if one.id not in settled]
         found.merged = [one for one in merged if one.answer == seat.answer]
         copied = [one for one in found.merged if one.context == context or one.points is None]
+        lapsed = [one for one in found.merged if one not in copied]
         if all(self.total(one, 0) is None or one.context != context for one in marks + copied):
-            lapsed = _for_other_answers(seat, entries) + [e for e in merged if e not in copied]
-            if stale := [one for one in lapsed if one.id not in settled and self._waits(seat, one)]:
-                stale += [one for one in marks if one.id not in settled]
-                problem = "was marked before the work or its result changed"
-                return Standing(problem=problem, marks=stale, is_apart=True, is_stale=True)
+            lapsed += self._for_other_answers(seat)
+            lapsed += [one for one in merged if one not in found.merged]
+        if stale := [one for one in lapsed if one.id not in settled and self._waits(seat, one)]:
+            stale += [one for one in marks if one.id not in settled]
+            problem = "was marked before the work or its result changed"
+            return Standing(problem=problem, marks=stale, is_apart=True, is_stale=True)
         texts = (one.text for one in marks + found.merged if one.text.strip())
         found.comments = list(dict.fromkeys(texts))
         found.is_confirmed = any(one.is_confirmed for one in marks + copied)
         found.typed = [("marks.csv", typed)] if typed is not None else []
         found.typed += [(one.marker, one.points) for one in copied if one.points is not None]
-        found.choices = latest(filter(seat.has_work_of, choices))
+        found.choices = latest(one for one in choices if one.answer == seat.answer)
 
         given = [(one, p) for one in marks if (p := self.total(one, seat.automatic)) is not None]
-        is_rejected = any(one.points is not None for one in latest(choices))
+        is_rejected = any(one.points is not None for one in found.choices)
         found.is_fresh = not is_rejected and any(seat.has_work_of(one) for one, _ in given)
         others = found.typed
         if (taken := self._chosen(found, [points for _, points in given])) is not None:
@@ -159,6 +149,23 @@ class Rubric:
             items = map(self.item, dict.fromkeys(given[-1][0].items if given else ()))
             found.items = [(one.text, one.points or 0) for one in items if one]
         return found
+
+    def follow(self, student: Student, record: Record) -> None:
+        """When an answer changes, note the marks that it shared. Later ones are for others."""
+        name = self.asked.name
+        before, now = student.answers.get(name), seat(student, record, name).answer
+        if before and before != now:
+            student.left += [one.id for one in self._ledger.about(name, "mark", before)]
+        student.answers[name] = now
+
+    def _for_other_answers(self, seat: Seat) -> list[Entry]:
+        """The marks that stood for what this student had before."""
+        ledger, name, by_answer = self._ledger, self.asked.name, defaultdict(list)
+        left = filter(None, map(ledger.entries.get, seat.left))
+        for one in {e.id: e for e in [*left, *ledger.about(name, "mark", seat.student)]}.values():
+            if one.question == name and one.answer != seat.answer:
+                by_answer[one.answer].append(one)
+        return [mark for entries in by_answer.values() for mark in _on_page(entries).marks]
 
     def _waits(self, seat: Seat, lapsed: Entry) -> bool:
         """What was given to an answer that has changed is neither kept nor dropped unasked. Only a

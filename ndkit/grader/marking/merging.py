@@ -11,6 +11,7 @@ from ndkit.grader.classroom.ledger import Entry, Ledger
 from ndkit.grader.classroom.roster import check_exercise
 from ndkit.grader.classroom.sheet import Asked
 from ndkit.grader.classroom.standing import WHOLE, Rubric
+from ndkit.grader.classroom.teacher_marks import CONFIRM
 from ndkit.grader.marking.classes import Graded, Member
 
 
@@ -65,15 +66,20 @@ def _overruled(ours: Graded, theirs: Graded, ledger: Ledger, source: str) -> Ite
 
 def _without_ours(member: Member, own: Member) -> tuple[Member, list[str]]:
     """Less the cells that the copy began with, and the titles of those that we have changed."""
-    cells = member.typed.typed
-    same = [title for title, value in cells.items() if own.typed.typed.get(title) == value]
-    had = [title for title in cells if stamps.cell_code(title, cells[title]) in own.student.cells]
-    rest = replace(
-        member,
-        typed=member.typed.without(same + had),
-        is_confirmed=member.is_confirmed and not own.is_confirmed,
-    )
-    return rest, [title for title in had if title not in same + own.waiting]
+
+    def cells(one: Member) -> dict[str, float | str]:
+        return one.typed.typed | ({CONFIRM: one.seats[WHOLE].work} if one.is_confirmed else {})
+
+    theirs, ours = cells(member), cells(own)
+    same = [title for title, value in theirs.items() if ours.get(title) == value]
+    withdrawn = [
+        title
+        for title, value in theirs.items()
+        if title not in same + own.waiting and stamps.cell_code(title, value) in own.student.cells
+    ]
+    is_confirmed = member.is_confirmed and CONFIRM not in same + withdrawn
+    rest = member.typed.without(same + withdrawn)
+    return replace(member, typed=rest, is_confirmed=is_confirmed), withdrawn
 
 
 def _typed(member: Member, asked: Asked, source: str) -> Entry | None:
@@ -88,7 +94,7 @@ def _typed(member: Member, asked: Asked, source: str) -> Entry | None:
     if points is None and not text and not is_confirmed:
         return None
     return Entry(
-        digests.of(name, asked.points, seat._replace(earlier=[]), points, text, is_confirmed),
+        digests.of(name, asked.points, seat.student, seat.answer, points, text, is_confirmed),
         "typed",
         name,
         source,

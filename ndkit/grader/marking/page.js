@@ -179,7 +179,7 @@ function saveItem(item, changes) {
 function choose(who, points) {
   const sorted = (marks) => [...new Set(marks)].filter((one) => one !== null).sort((a, b) => a - b);
   const context = [...sorted(who.typed.map(([, one]) => one)), null, ...sorted(group().marks.map(({ total }) => total))];
-  send({ kind: "choice", students: { [who.key]: who.work }, replaces: who.choices, points, context });
+  send({ kind: "choice", answer: group().answer, students: { [who.key]: who.work }, replaces: who.choices, points, context });
 }
 
 function accept() {

@@ -35,6 +35,12 @@ class Marker:
         }
         self.send(question, kind="mark", **entry | changes)
 
+    def choose(self, student, points, among, question=Q):
+        group = self.group(student, question)
+        who = {one["key"]: one["work"] for one in group["students"] if one["name"] == student}
+        entry = {"answer": group["answer"], "students": who, "points": points, "context": among}
+        self.send(question, kind="choice", **entry)
+
     def item(self, points, *replaces, **more):
         return self.send(
             kind="item", item="i", text="<b>Vague", points=points, replaces=[*replaces], **more
@@ -136,7 +142,7 @@ def test_marks_csv_works_beside_it_and_a_copys_is_merged(course, work, ndkit):
     marker = Marker(out, "A")
     bo = marker.group("bo")["students"][1]
     assert bo["typed"] == [(f"marks.csv in {course.root.name}/copy", 0)]
-    marker.send(kind="choice", students={bo["key"]: bo["work"]}, points=0, context=[0, None, 1])
+    marker.choose("bo", 0, [0, None, 1])
     assert finals(course) == ["3", "2", "0.5"]
     course.type({"bo": {Q: "0.25"}})
     assert finals(course)[1] == "" and course.rows()["ash"][Q] == "1"
@@ -190,9 +196,7 @@ def test_a_regrade_holds_back_an_inherited_a_chosen_and_a_merged_mark(course, wo
     Marker(out, "A").mark("cy", "mirror", points=1)
     course.grade({"di.ipynb": wrong + " ", "ed.ipynb": wrong + "  "}, to="late")
     course.type({"ed": {"mirror": "0.5"}})
-    ed = Marker(out, "A").group("ed", "mirror")["students"][2]
-    choice = {"students": {ed["key"]: ed["work"]}, "points": None, "context": [0.5, None, 1]}
-    Marker(out, "A").send("mirror", kind="choice", **choice)
+    Marker(out, "A").choose("ed", None, [0.5, None, 1], "mirror")
     course.out = shutil.copytree(out, course.root / "copy")
     course.type({"ash": {Q: "1"}})
     ndkit("mark", out, "--merge", course.out)
@@ -213,8 +217,7 @@ def test_a_choice_lapses_when_the_page_says_something_new(course, work):
     course.type({"cy": {Q: "0.5"}})
     marker = Marker(course.out, "A")
     marker.mark("cy", points=1)
-    (cy,) = marker.group("cy")["students"]
-    marker.send(kind="choice", students={cy["key"]: cy["work"]}, points=0.5, context=[0.5, None, 1])
+    marker.choose("cy", 0.5, [0.5, None, 1])
     assert finals(course)[2] == "0.5"
     marker.mark("cy", points=0)
     assert finals(course)[2] == ""
@@ -341,9 +344,7 @@ def test_a_mark_that_was_chosen_against_does_not_win_later(course, work, change)
     marker = Marker(course.out, "A")
     marker.mark("cy", points=1)
     marker.mark("cy", "mirror", points=1.5)
-    (cy,) = marker.group("cy", "mirror")["students"]
-    choice = {"students": {cy["key"]: cy["work"]}, "points": 0.5, "context": [0.5, None, 1.5]}
-    marker.send("mirror", kind="choice", **choice)
+    marker.choose("cy", 0.5, [0.5, None, 1.5], "mirror")
     assert finals(course)[2] == "1.5"
     if change == "work":
         course.grade(work | {"cy.ipynb": work["cy.ipynb"].replace("Exercise", "My exercise")})
@@ -363,3 +364,64 @@ def test_a_classmate_with_the_same_code_and_another_result_is_left_alone(course)
     marker.mark("di", points=1)
     marker.mark("ed", "mirror", points=0.5)
     assert finals(course) == ["3", "1.5"]
+
+
+def test_new_work_is_offered_the_marks_that_it_left_and_no_later_ones(course, work):
+    course.grade(work | {"di.ipynb": work["cy.ipynb"] + " "})
+    work["di.ipynb"] = course.work("right", "None.")
+    course.grade(work)
+    marker = Marker(course.out, "A")
+    marker.mark("cy", points=1)
+    marker.mark("cy", "mirror", points=1.5)
+    course.grade(work | {"ed.ipynb": work["cy.ipynb"] + "  "})
+    assert [course.finals()[name] for name in ("di", "ed")] == ["3", "2.5"]
+    course.grade(work | {"ed.ipynb": work["cy.ipynb"].replace("[::-1]", "[::-1]  # again")})
+    assert [course.grades()[name]["status"] for name in ("di", "ed")] == ["graded", "disputed"]
+    Marker(course.out, "A").mark("ed", "mirror", is_apart=True)  # "Drop it"
+    Marker(course.out, "A").mark("cy", "mirror", points=1.5, text="For cy")
+    assert finals(course)[2:] == ["2.5", "3", "1"]
+
+
+def test_keeping_a_classmates_mark_does_not_undo_a_choice(course, work, ndkit):
+    Marker(course.out, "A").mark("ash", points=1)
+    merge_typed(course, ndkit, {"ash": {Q: "0"}})
+    Marker(course.out, "A").choose("ash", 0, [0, None, 1])
+    course.edit("questions.py", "points=1", "points=2")
+    course.grade(None)
+    Marker(course.out, "A").mark("bo", points=1)
+    assert finals(course)[:2] == ["", "3"]
+
+
+def test_a_choice_and_a_drop_last_as_long_as_the_answer(course, work, ndkit):
+    copy = merge_typed(course, ndkit, {"ash": {Q: "0"}, "cy": {Q: "0"}})
+    course.type({"bo": {Q: "0.5"}})
+    marker = Marker(course.out, "A")
+    marker.mark("ash", points=1)
+    marker.choose("ash", None, [0, None, 1])
+    marker.choose("bo", 0.5, [0.5, None, 1])
+    (cy,) = marker.group("cy")["students"]
+    marker.send(kind="choice", students={cy["key"]: cy["work"]}, replaces=cy["merged"])
+    texts = {"ash": "Rows alike.", "bo": "Another answer.", "cy": "None."}
+    out = course.out
+    for course.out in (copy, out):
+        course.grade({f"{n}.ipynb": course.work("also right", text) for n, text in texts.items()})
+    ndkit("mark", out, "--merge", copy)
+    Marker(out, "A").mark("bo", points=1)
+    assert finals(course) == ["3", "3", ""]
+
+
+def test_a_copy_does_not_bring_back_a_withdrawn_yes(course, ndkit):
+    course.grade({"ash.ipynb": course.work("blank")})
+    course.type({"ash": {Q: "0", "confirm?": "yes"}})
+    assert finals(course) == ["0"]
+    copy = shutil.copytree(course.out, course.root / "copy")
+    course.type({"ash": {"confirm?": ""}})
+    assert "changed since: confirm?" in ndkit("mark", course.out, "--merge", copy)
+    assert finals(course) == [""]
+
+
+def test_a_held_mark_that_a_copy_confirms_is_taken(course, work, ndkit):
+    course.type({"cy": {Q: "1"}})
+    course.grade(work | {"cy.ipynb": course.work("wrong", "Some.")})
+    merge_typed(course, ndkit, {"cy": {"confirm?": "yes"}})
+    assert Marker(course.out, "A").group("cy")["students"][0]["points"] == 1

@@ -86,3 +86,9 @@ def test_a_mask_under_another_name_is_known_by_its_size(image, label, steps):
 def test_other_columns_stay_as_they_are(label, step):
     ((_, kept),) = ds.NumpySlicesDataset({"image": [COLOUR], "label": [label]}).map(step)
     np.testing.assert_array_equal(kept, label)
+
+
+def test_a_grid_of_another_size_stays_beside_a_file():
+    data = ds.NumpySlicesDataset({"image": [FILE], "label": [GRID[:9]]})
+    ((_, kept),) = data.map(T.Compose([T.Decode(), FLIP]))
+    np.testing.assert_array_equal(kept, GRID[:9])

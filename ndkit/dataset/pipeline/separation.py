@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ndkit.errors import MXNetError
+from ndkit.dataset.pipeline.sample import as_array
+from ndkit.errors import FormatError, MXNetError
+from ndkit.formats.picture import open_header
 from ndkit.transforms import CenterCrop, Compose, Inter, Pad, Resize, following
 from ndkit.transforms.targets import names_boxes, sizes_of
 
@@ -46,9 +48,14 @@ def is_grid(value: Any) -> bool:
 
 
 def _covers(grid: Any, picture: Any) -> bool:
-    """Whether it has a value for each pixel, or may have, as the picture is still a file."""
-    sizes = sizes_of(picture)
-    return not sizes or sizes[0] == sizes_of(grid)[0]
+    """Whether it has a value for each pixel. A file's picture may be turned as it is decoded."""
+    size = sizes_of(grid)[0]
+    if sizes := sizes_of(picture):
+        return size == sizes[0]
+    try:
+        return sorted(size) == sorted(open_header(as_array(picture).tobytes(), "").size)
+    except FormatError:  # which the step itself will explain
+        return False
 
 
 def check_not_moved_apart(work: ColumnMap, present: list[str]) -> None:

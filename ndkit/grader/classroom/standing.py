@@ -117,7 +117,7 @@ class Rubric:
             lapsed += [one for one in merged if one not in found.merged]
         if stale := [one for one in lapsed if one.id not in settled and self._waits(seat, one)]:
             stale += [one for one in marks if one.id not in settled]
-            problem = "was marked before the work or its result changed"
+            problem = "was marked before the work, its result or its points changed"
             return Standing(problem=problem, marks=stale, is_apart=True, is_stale=True)
         texts = (one.text for one in marks + found.merged if one.text.strip())
         found.comments = list(dict.fromkeys(texts))

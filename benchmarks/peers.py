@@ -17,7 +17,7 @@ from typing import Any
 
 import cv2
 import numpy as np
-from timing import in_turns, machine
+from timing import in_turns, machine, report
 
 from ndkit import autograd, gluon, nd
 from ndkit.gluon import pretrained
@@ -28,13 +28,6 @@ Calls = dict[str, Callable[[], Any]]
 
 def normal(*shape: int) -> np.ndarray:
     return RANDOM.standard_normal(shape, "float32")
-
-
-def report(what: str, calls: Calls, count: int) -> None:
-    seconds = in_turns(calls, rounds=7, calls=count)
-    ours, theirs = seconds.values()
-    times = ", ".join(f"{name} {value * 1e3:.3g} ms" for name, value in seconds.items())
-    print(f"{what}: {times}: {ours / theirs:.2f}x the time")
 
 
 def filters(size: int, height: int = 1024) -> Calls:
@@ -54,7 +47,12 @@ def filters(size: int, height: int = 1024) -> Calls:
 
 def filtering(size: int) -> None:
     report(f"{size}x{size} filter on 1x3x1024x1024", filters(size), 20)
-    ours = {str(height): filters(size, height)["ndkit"] for height in (1024, 10240)}
+    growth(size, 1024)
+    growth(size, 3072)  # which is too large for a processor's cache
+
+
+def growth(size: int, rows: int) -> None:
+    ours = {str(height): filters(size, height)["ndkit"] for height in (rows, 10 * rows)}
     peaks = []
     for height, call in ours.items():
         tracemalloc.start()
@@ -62,7 +60,7 @@ def filtering(size: int) -> None:
         peaks.append(f"{tracemalloc.get_traced_memory()[1] / (3 * int(height) * 1024 * 4):.2f}x")
         tracemalloc.stop()
     short, tall = in_turns(ours, rounds=3, calls=2).values()
-    print(f"  peak memory {peaks[0]} the input. Ten times as tall: {peaks[1]}, ", end="")
+    print(f"  {' and '.join(ours)} rows: peak memory {' and '.join(peaks)} the input, ", end="")
     print(f"and {tall / short:.1f}x the time")
 
 

@@ -27,6 +27,19 @@ def in_turns(
     return {name: statistics.median(times) for name, times in seconds.items()}
 
 
+def report(
+    what: str, rivals: dict[str, Callable[[], object]], calls: int, rest: float = 0.2
+) -> None:
+    """Time ndkit and its peer, in that order, and print the ratio."""
+    seconds = in_turns(rivals, 7, calls, rest)
+    ours, theirs = seconds.values()
+    print(f"{what}: {listed(seconds)}: {ours / theirs:.2f}x the time")
+
+
+def listed(seconds: dict[str, float]) -> str:
+    return ", ".join(f"{name} {value * 1e3:.3g} ms" for name, value in seconds.items())
+
+
 def machine() -> str:
     """One line that says where the figures come from."""
     system = f"{platform.system()} {platform.machine()}"

@@ -68,7 +68,7 @@ def product(a: Array, b: Array) -> Array:
 
 
 def threads() -> int:
-    """How many threads `share` uses, given enough jobs."""
+    """How many threads `deal` uses, given enough jobs."""
     return min(_blas()[1], MAX_THREADS)
 
 
@@ -100,16 +100,22 @@ def _begin(task: Callable[[], Answer]) -> "Future[Answer]":
 def share(
     work: Callable[[Sequence[Job]], Answer], jobs: Sequence[Job], worth_threads: bool
 ) -> list[Answer]:
+    """`deal`, for work that may multiply matrices."""
+    with _one_blas_thread():
+        return deal(work, jobs) if worth_threads else [work(jobs)]
+
+
+def deal(work: Callable[[Sequence[Job]], Answer], jobs: Sequence[Job]) -> list[Answer]:
     """Deal `jobs` out to threads, call `work` on each one's hand, and return the answers."""
-    count = max(1, min(threads(), len(jobs))) if worth_threads else 1
+    count = max(1, min(threads(), len(jobs)))
     ends = [len(jobs) * hand // count for hand in range(count + 1)]
     first, *rest = (jobs[start:stop] for start, stop in itertools.pairwise(ends))
-    with _one_blas_thread():
-        others = [_begin(functools.partial(work, hand)) for hand in rest]
-        try:
-            return [work(first), *(other.result() for other in others)]
-        finally:
-            wait(others)
+    others = [_begin(functools.partial(work, hand)) for hand in rest]
+    try:
+        return [work(first), *(other.result() for other in others)]
+    except BaseException:
+        wait(others)
+        raise
 
 
 def in_blocks(work: Callable[[slice], object], x: Array) -> None:

@@ -6,7 +6,7 @@ under one does not spread.
 """
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -19,6 +19,8 @@ BAND_BYTES = 2**19  # a band of rows stays in the cache while its parts are adde
 # For a larger kernel OpenCV would use Fourier transforms, which leave 1e-13 where 0 is right, and
 # spread one nan over a whole block. So it is given a few rows of the kernel at a time.
 MOST_WEIGHTS = 49
+
+Band = tuple[Array, Array, Array, int]  # some output rows, their planes and kernels, and their top
 
 
 def suits(x: Array, weight: Array, groups: int, down: Slide, across: Slide) -> bool:
@@ -41,41 +43,41 @@ def filtered(x: Array, weight: Array, groups: int, down: Slide, across: Slide) -
     y = np.empty((len(x), len(weight), down.stops, across.stops), x.dtype)
     channels, tall = weight.shape[1], MOST_WEIGHTS // across.kernel
     parts = list(itertools.product(range(channels), range(0, down.kernel, tall)))
-    is_direct = len(parts) == 1 and y.shape[2:] == x.shape[2:]
-    step = (
-        -(-down.stops // cores.threads()) if is_direct else BAND_BYTES // x[0, 0, 0].nbytes + tall
-    )
+    is_straight = len(parts) == 1 and y.shape[2:] == x.shape[2:]
+    step = BAND_BYTES // x[0, 0, 0].nbytes + tall
+    if is_straight:
+        step = -(-down.stops // cores.threads())
 
     def filter2d(source: Array, kernel: Array, row: int, out: Array | None = None) -> Array:
         return cv2.filter2D(source, -1, kernel, out, (across.pad, row), 0, cv2.BORDER_CONSTANT)
 
-    def fill(band: Array, planes: Array, kernels: Array, top: int) -> None:
-        for channel, row in parts:
-            kernel, start = kernels[channel, row : row + tall], top + row - down.pad
-            source = _rows(planes[channel], start, start + len(band) + len(kernel) - 1)
-            sums = filter2d(source, kernel, 0)[: len(band), : across.stops]
-            if channel or row:
-                band += sums
-            else:
-                band[:] = sums
+    def in_parts(bands: Iterable[Band]) -> None:
+        for band, planes, kernels, top in bands:
+            for channel, row in parts:
+                kernel, start = kernels[channel, row : row + tall], top + row - down.pad
+                source = _rows(planes[channel], start, start + len(band) + len(kernel) - 1)
+                sums = filter2d(source, kernel, 0)[: len(band), : across.stops]
+                if channel or row:
+                    band += sums
+                else:
+                    band[:] = sums
 
-    def work(bands: Sequence[tuple[int, ...]]) -> None:
-        for n, f, top in bands:
-            band, first = y[n, f, top : top + step], f // (len(weight) // groups) * channels
-            planes = x[n, first : first + channels]
-            if not is_direct:
-                fill(band, planes, weight[f], top)
-                continue
-            # Straight into the result, and then again for the rows that see beyond the band.
-            filter2d(planes[0, top : top + step], weight[f, 0], down.pad, out=band)
-            if down.pad and top:
-                fill(band[: down.pad], planes, weight[f], top)
-            if down.pad and top + step < down.stops:
-                edge = band[-down.pad :]
-                fill(edge, planes, weight[f], top + step - len(edge))
+    def straight(bands: Iterable[Band]) -> None:
+        """Into the result with no copy, but as if there were zeros above and below each band."""
+        for band, planes, kernels, top in bands:
+            filter2d(planes[0, top : top + step], kernels[0], down.pad, out=band)
 
-    bands = itertools.product(range(len(x)), range(len(weight)), range(0, down.stops, step))
-    cores.share(work, list(bands), worth_threads=True)
+    def cut(tops: Sequence[int], rows: int) -> list[Band]:
+        inputs = x.reshape(len(x), groups, channels, *x.shape[2:])  # splitting axes gives a view
+        return [
+            (y[n, f, top : top + rows], inputs[n, f * groups // len(weight)], weight[f], top)
+            for n, f, top in itertools.product(range(len(x)), range(len(weight)), tops)
+        ]
+
+    tops = range(0, down.stops, step)
+    cores.deal(straight if is_straight else in_parts, cut(tops, step))
+    if is_straight and down.pad:  # the rows that see across a cut
+        in_parts(cut([max(top - down.pad, 0) for top in tops[1:]], 2 * down.pad))
     return y
 
 

@@ -1,7 +1,6 @@
-"""One LeNet training step beside real MXNet and PyTorch, or on a GPU beside PyTorch.
+"""One LeNet training step beside real MXNet and PyTorch.
 
-    python benchmarks/lenet.py        in environment.yml's Python, after `pip install torch`
-    python benchmarks/lenet.py gpu    with CuPy and a CUDA build of torch; also filters a batch
+    python benchmarks/lenet.py    in environment.yml's Python, after `pip install torch`
 
 A step is forward, softmax loss, backward and an SGD update on 128 pictures of 28x28, through
 5x5 convolutions to 6 and 16 channels, each with ReLU and 2x2 max pooling, then dense layers of 120,
@@ -9,13 +8,12 @@ A step is forward, softmax loss, backward and an SGD update on 128 pictures of 2
 already on the device, and each timing waits for the device to finish.
 """
 
-import sys
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import torch
-from timing import in_turns, machine
+from timing import in_turns, listed, machine
 
 import ndkit
 
@@ -65,11 +63,7 @@ def torch_step(device: str) -> Callable[[], None]:
     return step
 
 
-def listed(seconds: dict[str, float]) -> str:
-    return ", ".join(f"{name} {value * 1e3:.3g} ms" for name, value in seconds.items())
-
-
-def on_cpu() -> None:
+def main() -> None:
     mxnet = ndkit.compat.real_mxnet()
     steps = {
         "ndkit": gluon_step(ndkit, ndkit.cpu()),
@@ -83,26 +77,6 @@ def on_cpu() -> None:
     print(f"LeNet step: {figures}")
 
 
-def on_gpu() -> None:
-    batch, kernel = RANDOM.random((64, 3, 512, 512), "float32"), np.ones((1, 3, 3, 3), "float32")
-    x, w = (ndkit.nd.array(values, ndkit.gpu()) for values in (batch, kernel))
-    tx, tw = (torch.tensor(values, device="cuda") for values in (batch, kernel))
-
-    def ours() -> None:
-        ndkit.nd.Convolution(x, w, kernel=(3, 3), num_filter=1, no_bias=True).wait_to_read()
-
-    def theirs() -> None:
-        torch.nn.functional.conv2d(tx, tw)
-        torch.cuda.synchronize()
-
-    print(torch.cuda.get_device_name())
-    print(
-        "3x3 filter on 64x3x512x512:", listed(in_turns({"ndkit": ours, "PyTorch": theirs}, 9, 10))
-    )
-    steps = {"ndkit": gluon_step(ndkit, ndkit.gpu()), "PyTorch": torch_step("cuda")}
-    print("LeNet step:", listed(in_turns(steps, rounds=9, calls=20)))
-
-
 if __name__ == "__main__":
     print(machine())
-    on_gpu() if sys.argv[1:] == ["gpu"] else on_cpu()
+    main()

@@ -29,8 +29,9 @@ def check_none_left_behind(work: ColumnMap, present: list[str], is_sure: bool) -
 
 def check_none_is_a_mask(work: ColumnMap, step: Any, picture: Any, grids: dict[str, Any]) -> None:
     """The same for each sample, as a mask may have any name. It is known by the picture's size."""
-    behind = [name for name, grid in grids.items() if _covers(grid, picture)]
-    if behind and following.takes_targets(step) and following.may_move(step):
+    if not (following.takes_targets(step) and following.may_move(step)):
+        return
+    if behind := [name for name, grid in grids.items() if _covers(grid, picture)]:
         raise _would_leave(work, work.taken[0], behind)
 
 

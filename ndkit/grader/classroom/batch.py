@@ -24,7 +24,7 @@ from ndkit.grader.classroom.roster import Roster, Student
 from ndkit.grader.classroom.sheet import Sheet
 from ndkit.grader.classroom.standing import Rubric, asked_of
 from ndkit.grader.classroom.submissions import Submission, Who
-from ndkit.grader.classroom.teacher_marks import CONFIRM, LATE, Marks, Row
+from ndkit.grader.classroom.teacher_marks import LATE, Marks, Row
 from ndkit.grader.classroom.totals import Result, combine
 from ndkit.grader.exercise import Exercise
 from ndkit.grader.sandbox.process import Limits
@@ -272,7 +272,7 @@ class _Run:
         student.stamp, student.versions[now.code] = review.stamp, now
         for rubric in rubrics.values():
             rubric.follow(student, record)
-        cells = entry.typed | ({CONFIRM: record.work} if review.is_confirmed else {})
+        cells = entry.cells(review.is_confirmed, record.work)
         student.cells = sorted({*student.cells, *starmap(stamps.cell_code, cells.items())})
         marks.stamp(row, review)
         is_outdated = student.master != self.master

@@ -44,6 +44,10 @@ class Entry:
         """The marks and comments, by their columns' titles."""
         return {**self.marks, **{_comment(name): text for name, text in self.comments.items()}}
 
+    def cells(self, is_confirmed: bool, work: str) -> dict[str, float | str]:
+        """`typed`, and a yes that counts, as the work that it was given for."""
+        return self.typed | ({CONFIRM: work} if is_confirmed else {})
+
     def without(self, titles: Collection[str]) -> "Entry":
         marks = {name: mark for name, mark in self.marks.items() if name not in titles}
         kept = {name: text for name, text in self.comments.items() if _comment(name) not in titles}

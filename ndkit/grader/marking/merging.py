@@ -66,11 +66,9 @@ def _overruled(ours: Graded, theirs: Graded, ledger: Ledger, source: str) -> Ite
 
 def _without_ours(member: Member, own: Member) -> tuple[Member, list[str]]:
     """Less the cells that the copy began with, and the titles of those that we have changed."""
-
-    def cells(one: Member) -> dict[str, float | str]:
-        return one.typed.typed | ({CONFIRM: one.seats[WHOLE].work} if one.is_confirmed else {})
-
-    theirs, ours = cells(member), cells(own)
+    theirs, ours = (
+        one.typed.cells(one.is_confirmed, one.seats[WHOLE].work) for one in (member, own)
+    )
     same = [title for title, value in theirs.items() if ours.get(title) == value]
     withdrawn = [
         title
